@@ -1,0 +1,58 @@
+//! Claude Code's transcripts: a line for each content block, each with its call's usage.
+
+mod conversation;
+mod line;
+mod transcript;
+
+use pawtrail_model::Scope;
+use transcript::Transcript;
+
+use crate::read::log::Log;
+use crate::{Agent, Evidence, Fields, Files, Root, Store};
+
+const FAMILY: &str = "claude";
+
+pub const CLAUDE: Agent = Agent {
+    id: "claude",
+    label: "Claude Code",
+    stores: &[Store {
+        roots: &[
+            Root::variable_or_its_child("CLAUDE_CONFIG_DIR", "projects"),
+            Root::home(".claude").unless_set("CLAUDE_CONFIG_DIR"),
+            Root::xdg_config("claude"),
+            Root::app_config("Claude/local-agent-mode-sessions/*/*/local_*/.claude"),
+            Root::local_app_data(
+                "Packages/Claude_*/LocalCache/Roaming/Claude/local-agent-mode-sessions/*/*/local_*/.claude",
+            ),
+        ],
+        files: &[Files::new("projects/**/*.{jsonl,jsonl.record}", &Log(Transcript)).except(&["journal.jsonl"])],
+    }],
+    fields: &[&ANSWER_FIELDS, &RESULT_FIELDS],
+    caveats: &["Versions that write no `cost-state` lines keep no counts for compaction, titles or `/btw`."],
+    deletes_after_days: Some(30),
+    resume: &["claude", "--resume", "{session}"],
+    evidence: Evidence::Recording,
+    ..Agent::DEFAULTS
+};
+
+const ANSWER_FIELDS: Fields = Fields {
+    kind: "assistant",
+    names: &[
+        "message.id",
+        "message.model",
+        "cwd",
+        "message.usage.input_tokens",
+        "message.usage.cache_read_input_tokens",
+        "message.usage.cache_creation_input_tokens",
+        "message.usage.output_tokens",
+        "message.usage.cache_creation.ephemeral_1h_input_tokens",
+        "message.usage.speed",
+    ],
+};
+
+const RESULT_FIELDS: Fields = Fields { kind: "tool_result", names: &["tool_use_id"] };
+
+/// A session whose calls are in a transcript. A host's mirror of it counts only where there is none.
+pub fn session_scope(session: &str) -> Scope {
+    Scope::of(FAMILY, ("session", session))
+}

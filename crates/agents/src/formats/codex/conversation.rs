@@ -1,0 +1,173 @@
+//! Most things are in a rollout twice. Talk is taken from the events, which carry no injected context. Tool calls and
+//! results are taken from wherever they come first, under their call's id.
+
+use std::collections::BTreeMap;
+
+use pawtrail_model::{Edit, Key, Message, Moment, Role};
+use serde::Deserialize;
+
+use super::FAMILY;
+use super::line::Line;
+use super::rollout::State;
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::log::LineFormat;
+use crate::read::{Flaw, Sink, Source, edits, tools};
+
+/// A user message that starts with one of these was written by the agent.
+const NOT_TYPED: &[&str] = &[
+    "<environment_context>",
+    "<user_instructions>",
+    "# AGENTS.md",
+    "<INSTRUCTIONS>",
+    "<skill>",
+    "<recommended_plugins>",
+    "<turn_aborted>",
+    "<user_shell_command>",
+    "<subagent_notification>",
+];
+
+/// An event, a response item, or the item in an `item_completed` event.
+#[derive(Deserialize)]
+struct Piece<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Option<Text<'a>>,
+    item: Option<Box<Piece<'a>>>,
+    id: Option<Text<'a>>,
+    call_id: Option<Text<'a>>,
+    name: Option<Text<'a>>,
+    namespace: Option<Text<'a>>,
+    #[serde(alias = "message", alias = "text")]
+    content: Option<&'a Raw>,
+    summary_text: Option<&'a Raw>,
+    #[serde(alias = "input", alias = "action")]
+    arguments: Option<&'a Raw>,
+    command: Option<&'a Raw>,
+    #[serde(alias = "aggregated_output")]
+    output: Option<&'a Raw>,
+    stdout: Option<Text<'a>>,
+    exit_code: Option<i64>,
+    status: Option<&'a Raw>,
+    success: Option<bool>,
+    changes: Option<&'a Raw>,
+}
+
+pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
+    let line: Line<Piece> = match json::parse(text) {
+        Ok(line) => line,
+        Err(Flaw::BadValue(_)) => return Ok(()),
+        Err(flaw) => return Err(flaw),
+    };
+    let is_event = line.kind.as_deref() == Some("event_msg");
+    let Some((piece, at)) = line.payload.zip(json::moment(&line.timestamp)) else { return Ok(()) };
+    if state.is_inherited(line.ordinal) || !(is_event || line.kind.as_deref() == Some("response_item")) {
+        return Ok(());
+    }
+    let piece = piece.item.as_deref().unwrap_or(&piece);
+    let asking = if state.parent.is_some() { Role::Task } else { Role::Prompt };
+    let role = match piece.kind.as_deref().filter(|_| is_event) {
+        Some("user_message" | "UserMessage") => asking,
+        Some("agent_message" | "AgentMessage") => Role::Answer,
+        Some("agent_reasoning" | "Reasoning") => Role::Thinking,
+        _ => {
+            tool_messages(piece, at).into_iter().for_each(|message| sink.message(&state.origin(), message));
+            return Ok(());
+        }
+    };
+    let text = match json::loosely::<Vec<Text>>(piece.summary_text) {
+        Some(summary) => summary.into_iter().map(String::from).collect::<Vec<_>>().join("\n"),
+        None => tools::text_of_content(piece.content),
+    };
+    state.said += 1;
+    let key = match filled(&piece.id) {
+        Some(id) => Key::of(FAMILY, ("item", id)),
+        None => Key::of(FAMILY, (state.turn.as_ref().unwrap_or(&state.fork_root), state.said, &text)),
+    };
+    if role != asking || !NOT_TYPED.iter().any(|start| text.trim_start().starts_with(start)) {
+        sink.message(&state.origin(), Message::new(key, at, role, text));
+    }
+    Ok(())
+}
+
+fn tool_messages(piece: &Piece, at: Moment) -> Vec<Message> {
+    let Some(id) = filled(&piece.call_id).or(filled(&piece.id)) else { return Vec::new() };
+    let (call_key, result_key) = (Key::of(FAMILY, ("call", id)), Key::of(FAMILY, ("result", id)));
+    let status = json::loosely::<Text>(piece.status);
+    let failed = piece.success == Some(false)
+        || piece.exit_code.is_some_and(|code| code != 0)
+        || matches!(status.as_deref(), Some("failed" | "declined"));
+    let output = || tools::text_of_content(piece.output);
+    match piece.kind.as_deref().unwrap_or_default() {
+        "function_call" | "custom_tool_call" | "local_shell_call" => {
+            let name = filled(&piece.name).unwrap_or("shell");
+            let name = match filled(&piece.namespace).filter(|namespace| namespace.starts_with("mcp__")) {
+                Some(server) => format!("{}__{name}", server.trim_end_matches('_')),
+                None => name.to_owned(),
+            };
+            vec![tools::call(call_key, at, id, &name, piece.arguments)]
+        }
+        "function_call_output" | "custom_tool_call_output" => {
+            let output = output();
+            vec![Message::tool_result(result_key, at, id, reports_failure(&output), output)]
+        }
+        "CommandExecution" => {
+            let command = piece.command.and_then(tools::command_line).unwrap_or_default();
+            let call = Message::tool_call(call_key, at, id, "exec_command", command);
+            vec![call, Message::tool_result(result_key, at, id, failed, output())]
+        }
+        "FileChange" | "patch_apply_end" => {
+            let result = Message::tool_result(result_key, at, id, failed, filled(&piece.stdout).unwrap_or_default());
+            vec![Message::tool_call(call_key, at, id, "apply_patch", ""), result.with_edits(applied_edits(piece))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Only the head of an output gives the exit code; the rest is the command's own.
+fn reports_failure(output: &str) -> bool {
+    let mut head = output.lines().take(4).take_while(|line| *line != "Output:");
+    let code =
+        head.find_map(|line| line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: ")));
+    code.is_some_and(|code| code.trim() != "0") || output.starts_with("apply_patch verification failed")
+}
+
+fn applied_edits(piece: &Piece) -> Vec<Edit> {
+    #[derive(Deserialize)]
+    struct Change<'a> {
+        #[serde(borrow)]
+        r#type: Option<Text<'a>>,
+        content: Option<Text<'a>>,
+        unified_diff: Option<Text<'a>>,
+        move_path: Option<String>,
+    }
+    let changes = json::loosely::<BTreeMap<String, Change>>(piece.changes).unwrap_or_default();
+    let edits = |(path, change): (String, Change)| {
+        let (path, content) = (change.move_path.unwrap_or(path), change.content.unwrap_or_default().into());
+        match (change.r#type.as_deref(), change.unified_diff) {
+            (_, Some(diff)) => edits::from_unified_diff(&path, &diff),
+            (Some("delete"), None) => vec![Edit { path, before: content, after: String::new() }],
+            (_, None) => vec![Edit { path, before: String::new(), after: content }],
+        }
+    };
+    changes.into_iter().flat_map(edits).collect()
+}
+
+/// `session_index.jsonl`, where a thread's last line has its name.
+pub struct Titles;
+
+impl LineFormat for Titles {
+    type State = ();
+
+    fn start(&self, _: &Source, _: &mut Sink) {}
+
+    fn line(&self, _: &mut (), text: &str, sink: &mut Sink) -> Result<(), Flaw> {
+        #[derive(Deserialize)]
+        struct Entry<'a> {
+            #[serde(borrow)]
+            id: Text<'a>,
+            thread_name: Option<Text<'a>>,
+        }
+        let entry: Entry = json::parse(text)?;
+        sink.title(&entry.id, filled(&entry.thread_name).unwrap_or_default(), true);
+        Ok(())
+    }
+}

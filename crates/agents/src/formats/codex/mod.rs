@@ -1,0 +1,59 @@
+//! Codex rollouts: a file for each thread, in a legacy or a paginated generation.
+
+mod conversation;
+mod line;
+mod rollout;
+mod totals;
+
+use conversation::Titles;
+use rollout::Rollout;
+
+use crate::read::log::Log;
+use crate::{Agent, Evidence, Fields, Files, Root, Store};
+
+const FAMILY: &str = "codex";
+
+pub const CODEX: Agent = Agent {
+    id: "codex",
+    label: "Codex",
+    stores: &[Store {
+        roots: &[Root::variable("CODEX_HOME", ""), Root::home(".codex").unless_set("CODEX_HOME")],
+        files: &[ROLLOUTS, Files::new("session_index.jsonl", &Log(Titles)).without_usage()],
+    }],
+    fields: &[&RECORD_FIELDS, &EVENT_FIELDS, &META_FIELDS],
+    caveats: &["The call that names a thread in the terminal is billed but not stored."],
+    resume: &["codex", "resume", "{session}"],
+    evidence: Evidence::Recording,
+    ..Agent::DEFAULTS
+};
+
+const ROLLOUTS: Files = Files::new("{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}", &Log(Rollout))
+    .unless_superseded(|name, names| {
+        name.strip_suffix(".zst").is_some_and(|plain| names.binary_search(&plain).is_ok())
+    });
+
+const RECORD_FIELDS: Fields = Fields {
+    kind: "token_usage_record",
+    names: &[
+        "model",
+        "usage.input_tokens",
+        "usage.cached_input_tokens",
+        "usage.cache_write_input_tokens",
+        "usage.output_tokens",
+        "usage.reasoning_output_tokens",
+    ],
+};
+
+const EVENT_FIELDS: Fields = Fields {
+    kind: "token_count",
+    names: &[
+        "turn_context.model",
+        "info.last_token_usage.input_tokens",
+        "info.last_token_usage.cached_input_tokens",
+        "info.last_token_usage.cache_write_input_tokens",
+        "info.last_token_usage.output_tokens",
+        "info.last_token_usage.reasoning_output_tokens",
+    ],
+};
+
+const META_FIELDS: Fields = Fields { kind: "session_meta", names: &["id", "cwd"] };

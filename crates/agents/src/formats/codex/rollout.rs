@@ -1,0 +1,298 @@
+//! The counting rules.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use pawtrail_model::{Call, Key, Modifiers, Moment, Name, Origin};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::line::{self, Line, Payload, Usage};
+use super::totals::{Step, Totals};
+use super::{EVENT_FIELDS, FAMILY, META_FIELDS, RECORD_FIELDS, conversation};
+use crate::Fields;
+use crate::read::json::{self, Text, filled};
+use crate::read::log::LineFormat;
+use crate::read::watched::Watched;
+use crate::read::{Flaw, Sink, Source};
+
+pub struct Rollout;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
+    thread: Name,
+    has_meta: bool,
+    pub parent: Option<Name>,
+    /// The start of the chain of forks, which names the calls of files without turn ids.
+    pub fork_root: Name,
+    version: Option<Name>,
+    provider: Option<Name>,
+    cwd: Option<Name>,
+    branch: Option<Name>,
+    model: Option<Name>,
+    service_tier: Option<Name>,
+    pub turn: Option<Name>,
+    /// Messages so far in the turn, which tells legacy ones apart.
+    pub said: u32,
+    /// Lines below this ordinal are a parent's.
+    own_from: u64,
+    /// A paginated fork, before its first model output: any count is the parent's.
+    awaits_output: bool,
+    /// The file has usage records, which its `token_count` events only repeat.
+    last_record: Option<Record>,
+    totals: Totals,
+    /// Calls made before the file named a model.
+    modelless: Vec<Call>,
+    /// Only the last reading of a read is parsed.
+    #[serde(skip)]
+    quota_line: Vec<u8>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    call: Call,
+    turn: Option<Name>,
+}
+
+impl LineFormat for Rollout {
+    type State = State;
+
+    fn start(&self, source: &Source, _: &mut Sink) -> State {
+        const BEFORE_THE_ID: usize = "rollout-2027-01-02T08-56-51-".len();
+        let stem = source.stem();
+        let thread = Name::new(stem.get(BEFORE_THE_ID..).and_then(|ids| ids.split('_').next()).unwrap_or(stem));
+        State { fork_root: thread.clone(), thread, ..State::default() }
+    }
+
+    fn passes_over(&self, state: &mut State, line: &[u8], sink: &mut Sink) -> bool {
+        let usage_only = !sink.wants_conversation();
+        match json::leading_type(line) {
+            Some((b"response_item", _)) => usage_only && !state.awaits_output,
+            Some((b"event_msg", payload)) => match json::leading_type(payload) {
+                Some((b"token_count", _)) => {
+                    state.keep_quota_line(line);
+                    state.last_record.is_some()
+                }
+                Some((b"task_started", _)) => usage_only && state.last_record.is_some(),
+                Some((b"thread_settings_applied", _)) | None => false,
+                Some(_) => usage_only,
+            },
+            Some((b"world_state" | b"inter_agent_communication_metadata", _)) => true,
+            _ => false,
+        }
+    }
+
+    fn line(&self, state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
+        let only_talk = match json::leading_type(text.as_bytes()) {
+            Some((b"response_item", _)) => !state.awaits_output,
+            Some((b"event_msg", event)) => json::leading_type(event).is_some_and(|(kind, _)| !counts(kind)),
+            _ => false,
+        };
+        if !only_talk {
+            state.count(text, sink)?;
+        }
+        if sink.wants_conversation() { conversation::read(state, text, sink) } else { Ok(()) }
+    }
+
+    fn pause(&self, state: &mut State, sink: &mut Sink) {
+        line::quotas(&json::text_of(&state.quota_line)).into_iter().flatten().for_each(|quota| sink.quota(quota));
+    }
+}
+
+/// Whether counting needs lines or events of this type.
+fn counts(kind: &[u8]) -> bool {
+    let lines: [&[u8]; 4] = [b"session_meta", b"turn_context", b"token_usage_record", b"compacted"];
+    let events: [&[u8]; 3] = [b"token_count", b"task_started", b"thread_settings_applied"];
+    lines.contains(&kind) || events.contains(&kind)
+}
+
+/// Other kinds of payload may give our field names other types.
+fn is_of_no_concern(text: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Kind {
+        r#type: Option<String>,
+    }
+    match json::parse::<Line<Kind>>(text) {
+        Ok(Line { kind, payload, .. }) => {
+            let event = payload.and_then(|payload| payload.r#type);
+            !kind.as_deref().into_iter().chain(event.as_deref()).any(|kind| counts(kind.as_bytes()))
+        }
+        Err(_) => json::parse::<IgnoredAny>(text).is_ok(),
+    }
+}
+
+impl State {
+    pub fn origin(&self) -> Origin<&str> {
+        Origin {
+            session: self.parent.as_ref().unwrap_or(&self.thread),
+            subagent: self.parent.as_ref().map(|_| self.thread.as_str()),
+            model: self.model.as_deref(),
+            provider: self.provider.as_deref(),
+            cwd: self.cwd.as_deref(),
+            branch: self.branch.as_deref(),
+            modifiers: Modifiers { service_tier: self.service_tier.as_deref(), ..Modifiers::default() },
+            ..Origin::default()
+        }
+    }
+
+    pub fn is_inherited(&self, ordinal: Option<u64>) -> bool {
+        ordinal.is_some_and(|ordinal| ordinal < self.own_from)
+    }
+
+    fn keep_quota_line(&mut self, line: &[u8]) {
+        static READING: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"used_percent\""));
+        if READING.find(line).is_some() {
+            line.clone_into(&mut self.quota_line);
+        }
+    }
+
+    fn count(&mut self, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
+        let line: Line<Payload> = match json::parse(text) {
+            Ok(line) => line,
+            Err(flaw) => return if is_of_no_concern(text) { Ok(()) } else { Err(flaw) },
+        };
+        let Some(payload) = &line.payload else { return Ok(()) };
+        let at = || json::moment(&line.timestamp).ok_or(Flaw::Missing("timestamp"));
+        match (line.kind.as_deref().unwrap_or_default(), payload.kind.as_deref().unwrap_or_default()) {
+            ("session_meta", _) => self.meta(payload, at().ok(), sink),
+            ("turn_context", _) | ("event_msg", "task_started") => self.turn_context(payload, sink),
+            ("event_msg", "thread_settings_applied") => {
+                if let Some(settings) = &payload.thread_settings {
+                    self.service_tier = filled(&settings.service_tier).filter(|tier| *tier != "default").map(Name::new);
+                    self.switch_model(filled(&settings.model), sink);
+                }
+            }
+            _ if self.is_inherited(line.ordinal) => {}
+            ("token_usage_record", _) => self.usage_record(payload, at()?, sink)?,
+            ("event_msg", "token_count") => {
+                if json::leading_type(text.as_bytes()).is_none() {
+                    self.keep_quota_line(text.as_bytes());
+                }
+                if self.last_record.is_none() {
+                    self.token_count(payload, at()?, sink)?;
+                }
+            }
+            ("compacted", _) => _ = self.compacted(payload, sink),
+            ("response_item", kind) => {
+                let is_output =
+                    kind == "reasoning" || kind.ends_with("_call") || filled(&payload.role) == Some("assistant");
+                self.awaits_output &= !is_output;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Only the first describes the file. A later one is an ancestor's, copied by a fork.
+    fn meta(&mut self, meta: &Payload, at: Option<Moment>, sink: &mut Sink) {
+        let name = |text: &Option<Text>| filled(text).map(Name::new);
+        let is_first = !std::mem::replace(&mut self.has_meta, true);
+        if is_first || filled(&meta.id) == Some(&self.fork_root) {
+            self.fork_root = name(&meta.forked_from_id).or(name(&meta.id)).unwrap_or(self.thread.clone());
+        }
+        if !is_first {
+            return;
+        }
+        self.thread = name(&meta.id).unwrap_or(self.thread.clone());
+        self.parent = meta.parent();
+        self.version = name(&meta.cli_version);
+        self.provider = name(&meta.model_provider);
+        self.cwd = json::loosely(meta.cwd);
+        self.branch = meta.git.as_ref().and_then(|git| name(&git.branch));
+        self.own_from = meta.subagent_history_start_ordinal.unwrap_or_default();
+        self.awaits_output = meta.history_base.is_some();
+        if let Some(at) = at {
+            sink.saw(&META_FIELDS, at, self.version.as_deref(), &[meta.id.is_some(), meta.cwd.is_some()]);
+        }
+    }
+
+    fn turn_context(&mut self, context: &Payload, sink: &mut Sink) {
+        if let Some(turn) = filled(&context.turn_id).filter(|turn| self.turn.as_deref() != Some(turn)) {
+            (self.turn, self.said) = (Some(turn.into()), 0);
+        }
+        self.cwd = json::loosely(context.cwd).or(self.cwd.take());
+        self.switch_model(filled(&context.model), sink);
+    }
+
+    fn switch_model(&mut self, model: Option<&str>, sink: &mut Sink) {
+        if let Some(model) = model {
+            self.model = Some(model.into());
+            std::mem::take(&mut self.modelless).into_iter().for_each(|call| sink.call(&self.origin(), call));
+        }
+    }
+
+    fn usage_record(&mut self, record: &Payload, at: Moment, sink: &mut Sink) -> Result<(), Flaw> {
+        self.note_fields(&RECORD_FIELDS, at, record.model.is_some(), record.usage.as_ref(), sink);
+        let usage = record.usage.as_ref().filter(|usage| usage.has_counts()).ok_or(Flaw::Missing("usage"))?;
+        let response = filled(&record.response_id).ok_or(Flaw::Missing("response_id"))?;
+        let call = Call::new(Key::of(FAMILY, response), at, usage.tokens());
+        let origin = self.origin();
+        sink.call(&Origin { model: filled(&record.model).or(origin.model), ..origin }, call.clone());
+        self.last_record = Some(Record { call, turn: filled(&record.turn_id).map(Name::new) });
+        self.awaits_output = false;
+        Ok(())
+    }
+
+    fn token_count(&mut self, event: &Payload, at: Moment, sink: &mut Sink) -> Result<(), Flaw> {
+        let Some(info) = &event.info else { return Ok(()) };
+        let last = info.last_token_usage.as_ref();
+        let total = info.total_token_usage.as_ref().filter(|total| total.has_counts()).map(Usage::tokens);
+        let step = total.map(|total| self.totals.step_to(total));
+        let tokens = match (last.filter(|last| last.has_counts()), step) {
+            (_, Some(Step::Repeat)) | (None, Some(Step::Baseline)) => return Ok(()),
+            (Some(last), _) => Some(last.tokens()),
+            (None, Some(Step::Growth(growth))) => Some(growth),
+            (None, None) => None,
+        };
+        if self.awaits_output || tokens.is_some_and(|tokens| tokens.is_zero()) {
+            return Ok(());
+        }
+        self.note_fields(&EVENT_FIELDS, at, self.model.is_some(), last, sink);
+        let tokens = tokens.ok_or(Flaw::Missing("info.last_token_usage"))?;
+        // A fork's copies are restamped, but keep their turn and their total.
+        let key = Key::of(FAMILY, (self.turn.as_ref().unwrap_or(&self.fork_root), total.unwrap_or(tokens)));
+        let call = Call::new(key, at, tokens);
+        if self.model.is_none() {
+            self.modelless.push(call.clone());
+        }
+        sink.call(&self.origin(), call);
+        Ok(())
+    }
+
+    /// A model switch can start its turn with a compaction. That call goes to the old model, but its record names
+    /// the new one.
+    fn compacted(&self, compacted: &Payload, sink: &mut Sink) -> Option<()> {
+        let (record, resume) = (self.last_record.as_ref()?, compacted.resume_metadata.as_ref()?);
+        let is_its_call = Key::of(FAMILY, filled(&compacted.compaction_response_id)?) == record.call.key;
+        if is_its_call && filled(&resume.turn_attribution.as_ref()?.turn_id)? == record.turn.as_ref()? {
+            let model = Some(filled(&resume.previous_turn_settings.as_ref()?.model)?);
+            sink.call(&Origin { model, precedence: -1, ..self.origin() }, record.call.clone());
+        }
+        Some(())
+    }
+
+    fn note_fields(
+        &self,
+        fields: &Fields,
+        at: Moment,
+        has_model: bool,
+        usage: Option<&Watched<Usage>>,
+        sink: &mut Sink,
+    ) {
+        let has = |count: fn(&Usage) -> Option<json::Count>| usage.is_some_and(|usage| count(usage).is_some());
+        let present = [
+            has_model,
+            has(|usage| usage.input_tokens),
+            has(|usage| usage.cached_input_tokens),
+            has(|usage| usage.cache_write_input_tokens),
+            has(|usage| usage.output_tokens),
+            has(|usage| usage.reasoning_output_tokens),
+        ];
+        let sighting = sink.saw(fields, at, self.version.as_deref(), &present);
+        if let Some(usage) = usage {
+            usage.report_to(sighting);
+            sighting.disagreeing +=
+                u32::from(usage.total_tokens.is_some_and(|total| total.0 != usage.tokens().total()));
+        }
+    }
+}

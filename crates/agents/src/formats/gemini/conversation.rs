@@ -1,0 +1,80 @@
+use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use serde::Deserialize;
+
+use super::FAMILY;
+use super::chat::Entry;
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::{Sink, tools};
+
+const SUMMARY: &str = "<state_snapshot>";
+const NOT_TYPED: &[&str] = &["<session_context>", "<hook_context>", SUMMARY];
+
+#[derive(Deserialize)]
+struct Thought<'a> {
+    #[serde(borrow)]
+    subject: Option<Text<'a>>,
+    description: Option<Text<'a>>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall<'a> {
+    #[serde(borrow)]
+    id: Text<'a>,
+    name: Text<'a>,
+    args: Option<&'a Raw>,
+    status: Option<Text<'a>>,
+    result: Option<&'a Raw>,
+}
+
+#[derive(Deserialize)]
+struct ResultPart<'a> {
+    #[serde(borrow, rename = "functionResponse")]
+    function_response: FunctionResponse<'a>,
+}
+
+#[derive(Deserialize)]
+struct FunctionResponse<'a> {
+    #[serde(borrow)]
+    response: Response<'a>,
+}
+
+#[derive(Deserialize)]
+struct Response<'a> {
+    #[serde(borrow)]
+    output: Option<Text<'a>>,
+    error: Option<Text<'a>>,
+}
+
+pub fn is_summary(message: &Entry) -> bool {
+    tools::text_of_content(message.content).trim_start().starts_with(SUMMARY)
+}
+
+pub fn read(message: &Entry, id: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+    let key = |role: Role, part: &str| Key::of(FAMILY, (id, role, part));
+    let said = |role, text: String| Message::new(key(role, ""), at, role, text);
+    let text = tools::text_of_content(message.content);
+    if message.kind.as_deref() == Some("user") {
+        if !NOT_TYPED.iter().any(|start| text.trim_start().starts_with(start)) {
+            sink.message(origin, said(if origin.subagent.is_some() { Role::Task } else { Role::Prompt }, text));
+        }
+        return;
+    }
+    let thoughts = json::items::<Thought>(message.thoughts).flat_map(|thought| [thought.subject, thought.description]);
+    sink.message(origin, said(Role::Thinking, thoughts.flatten().map(String::from).collect::<Vec<_>>().join("\n")));
+    sink.message(origin, said(Role::Answer, text));
+
+    for call in json::items::<ToolCall>(message.tool_calls) {
+        sink.message(origin, tools::call(key(Role::ToolCall, &call.id), at, &call.id, &call.name, call.args));
+        let Some(status @ ("success" | "error" | "cancelled")) = filled(&call.status) else { continue };
+        let responses = json::items::<ResultPart>(call.result).map(|part| part.function_response.response);
+        let outputs: Vec<String> =
+            responses.filter_map(|response| response.output.or(response.error)).map(Into::into).collect();
+        let output = outputs.join("\n");
+        // A command that exits nonzero still has the status `success`.
+        let mut exit_codes =
+            output.lines().rev().take(5).filter_map(|line| line.strip_prefix("Exit Code: ")?.parse().ok());
+        let failed =
+            status != "success" || (&*call.name == "run_shell_command" && exit_codes.any(|code: i32| code != 0));
+        sink.message(origin, Message::tool_result(key(Role::ToolResult, &call.id), at, &call.id, failed, output));
+    }
+}

@@ -1,0 +1,96 @@
+use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use serde::Deserialize;
+
+use super::FAMILY;
+use super::message::{Session, Stored};
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::{Sink, tools};
+
+/// A part, or an item of a `session_message` row's content.
+#[derive(Deserialize)]
+struct Part<'a> {
+    #[serde(borrow)]
+    r#type: Text<'a>,
+    text: Option<Text<'a>>,
+    synthetic: Option<bool>,
+    ignored: Option<bool>,
+    id: Option<Text<'a>>,
+    #[serde(rename = "callID")]
+    call_id: Option<Text<'a>>,
+    #[serde(alias = "name")]
+    tool: Option<Text<'a>>,
+    state: Option<ToolState<'a>>,
+}
+
+#[derive(Deserialize)]
+struct ToolState<'a> {
+    #[serde(borrow)]
+    status: Option<Text<'a>>,
+    input: Option<&'a Raw>,
+    output: Option<&'a Raw>,
+    content: Option<&'a Raw>,
+    error: Option<&'a Raw>,
+    metadata: Option<&'a Raw>,
+    structured: Option<&'a Raw>,
+}
+
+impl Session {
+    pub fn pass_on_title(&self, sink: &mut Sink) {
+        let is_placeholder = |title: &&str| title.starts_with("New session - ");
+        if let Some(title) = self.title.as_deref().filter(|title| self.parent.is_none() && !is_placeholder(title)) {
+            sink.title(&self.id, title, false);
+        }
+    }
+}
+
+/// Text grows in place while an answer streams, so only a message that is over is taken.
+pub fn read(stored: &Stored, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+    let is_compaction_summary = json::loosely(stored.data.summary) == Some(true);
+    if !stored.is_over || is_compaction_summary {
+        return;
+    }
+    let speaker = match (stored.role, origin.subagent) {
+        ("assistant", _) => Role::Answer,
+        ("user", None) => Role::Prompt,
+        ("user", Some(_)) => Role::Task,
+        _ => return,
+    };
+    // Forks and upgrades change ids, and keep times and text.
+    let said = |role, text: &str| Message::new(Key::of(FAMILY, (at, role, text)), at, role, text);
+    sink.message(origin, said(speaker, filled(&stored.data.text).unwrap_or_default()));
+    let parts = stored.parts.iter().filter_map(|part| json::parse::<Part>(part).ok());
+    for part in parts.chain(json::items(stored.data.content)) {
+        let text = filled(&part.text).unwrap_or_default();
+        match &*part.r#type {
+            "text" if part.synthetic != Some(true) && part.ignored != Some(true) => {
+                sink.message(origin, said(speaker, text))
+            }
+            "reasoning" => sink.message(origin, said(Role::Thinking, text)),
+            "tool" => _ = read_tool(&part, at, origin, sink),
+            _ => {}
+        }
+    }
+}
+
+fn read_tool(part: &Part, at: Moment, origin: &Origin<&str>, sink: &mut Sink) -> Option<()> {
+    #[derive(Deserialize)]
+    struct Exit {
+        exit: i64,
+    }
+    #[derive(Deserialize)]
+    struct Failure {
+        message: String,
+    }
+    let (id, name, state) = (filled(&part.call_id).or(filled(&part.id))?, filled(&part.tool)?, part.state.as_ref()?);
+    let status = filled(&state.status).filter(|status| matches!(*status, "completed" | "error"))?;
+    let exit = json::loosely::<Exit>(state.metadata).or_else(|| json::loosely(state.structured));
+    let failed = status == "error" || name == "invalid" || exit.is_some_and(|exit| exit.exit != 0);
+    let output = match json::loosely::<Failure>(state.error) {
+        Some(failure) => failure.message,
+        None => tools::text_of_content(state.error.or(state.output).or(state.content)),
+    };
+    let key = |role| Key::of(FAMILY, (at, role, id));
+    sink.message(origin, tools::call(key(Role::ToolCall), at, id, name, state.input));
+    sink.message(origin, Message::tool_result(key(Role::ToolResult), at, id, failed, output));
+    Some(())
+}

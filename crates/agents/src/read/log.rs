@@ -1,0 +1,118 @@
+//! The driver for formats that append a line for each record.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::lines::{LONGEST_LINE_MIB, Position, each_line};
+use super::{Extent, Flaw, Progress, ReadError, Reader, Sink, Source, decode_cursor, json};
+
+pub trait LineFormat: Sync {
+    /// All that later lines need of earlier ones. It is saved with the offset, so it must hold no conversation text.
+    type State: Serialize + DeserializeOwned;
+
+    /// See [`Reader::version`]. Raise it too when `State` changes.
+    const VERSION: u32 = 1;
+
+    fn start(&self, source: &Source, sink: &mut Sink) -> Self::State;
+
+    /// A look at a line's bytes that spares parsing it. When in doubt, it must say no.
+    fn passes_over(&self, _state: &mut Self::State, _line: &[u8], _sink: &mut Sink) -> bool {
+        false
+    }
+
+    fn line(&self, state: &mut Self::State, line: &str, sink: &mut Sink) -> Result<(), Flaw>;
+
+    /// Called after the last line of each read.
+    fn pause(&self, _state: &mut Self::State, _sink: &mut Sink) {}
+}
+
+/// Reads a plain log from where it last stopped, and a zstd one whole.
+pub struct Log<Format>(pub Format);
+
+#[derive(Serialize, Deserialize)]
+struct Place {
+    position: Position,
+    /// Of the bytes at both ends of what was read. If those are still there, the file has only grown.
+    guard: u64,
+}
+
+impl<Format: LineFormat> Reader for Log<Format> {
+    fn version(&self) -> u32 {
+        Format::VERSION
+    }
+
+    fn read(&self, source: &Source, cursor: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
+        let mut file = File::open(source.path)?;
+        if is_compressed(source) {
+            self.read_compressed(file, source, sink)?;
+            return Ok(Progress::WHOLE);
+        }
+        let resumed = cursor.and_then(decode_cursor::<(Place, Format::State)>);
+        let (extent, mut position, mut state) = match resumed.filter(|(place, _)| place.is_in(&mut file)) {
+            Some((place, state)) => (Extent::Continued, place.position, state),
+            None => (Extent::Whole, Position::default(), self.0.start(source, sink)),
+        };
+        file.seek(SeekFrom::Start(position.bytes))?;
+        self.feed(&file, &mut position, &mut state, sink)?;
+        let place = Place { position, guard: guard(&mut file, position.bytes)? };
+        Ok(Progress::new(extent, &(place, state)))
+    }
+
+    fn still_holds(&self, source: &Source, cursor: &[u8]) -> bool {
+        let place = decode_cursor::<Place>(cursor);
+        place.is_some_and(|place| File::open(source.path).is_ok_and(|mut file| place.is_in(&mut file)))
+    }
+}
+
+impl<Format: LineFormat> Log<Format> {
+    fn feed(&self, input: impl Read, at: &mut Position, state: &mut Format::State, sink: &mut Sink) -> io::Result<()> {
+        let outcome = each_line(input, at, |line| {
+            if self.0.passes_over(state, line.bytes, sink) {
+                return;
+            }
+            let outcome = match line.is_cut {
+                true => Err(Flaw::TooLarge(LONGEST_LINE_MIB)),
+                false => self.0.line(state, &json::text_of(line.bytes), sink),
+            };
+            sink.unless_flawed(format_args!("line {}", line.number), outcome);
+        });
+        self.0.pause(state, sink);
+        outcome
+    }
+
+    /// A torn last frame keeps the lines before it.
+    fn read_compressed(&self, file: File, source: &Source, sink: &mut Sink) -> io::Result<()> {
+        const LARGEST_MIB: usize = 16 << 10;
+        let (mut position, mut state) = (Position::default(), self.0.start(source, sink));
+        let mut input = zstd::Decoder::new(file)?.take((LARGEST_MIB as u64) << 20);
+        let outcome = self.feed(&mut input, &mut position, &mut state, sink).map_err(Flaw::from);
+        let outcome = if input.limit() == 0 { Err(Flaw::TooLarge(LARGEST_MIB)) } else { outcome };
+        sink.unless_flawed(format_args!("all after line {}", position.lines), outcome);
+        Ok(())
+    }
+}
+
+fn is_compressed(source: &Source) -> bool {
+    source.path.extension().is_some_and(|extension| extension == "zst" || extension == "zstd")
+}
+
+impl Place {
+    fn is_in(&self, file: &mut File) -> bool {
+        guard(file, self.position.bytes).is_ok_and(|guard| guard == self.guard)
+    }
+}
+
+fn guard(file: &mut File, length: u64) -> io::Result<u64> {
+    const SAMPLE: usize = 512;
+    let sample = length.min(SAMPLE as u64);
+    let mut ends = [[0; SAMPLE]; 2];
+    for (end, start) in ends.iter_mut().zip([0, length - sample]) {
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut end[..sample as usize])?;
+    }
+    Ok(xxh3_64(ends.as_flattened()))
+}

@@ -1,0 +1,99 @@
+use std::fmt::Display;
+
+use pawtrail_model::{
+    Batch, Call, Claim, Damage, Extras, Grain, Message, Moment, Origin, Quota, RunningTotal, Scope, Sighting, Title,
+    Tokens, TotalPart,
+};
+
+use super::Flaw;
+use crate::Fields;
+
+/// Takes a source's conversation as it is read, so that no transcript is held whole.
+pub trait Conversations {
+    fn message(&mut self, origin: &Origin<&str>, message: Message);
+    fn title(&mut self, title: Title);
+}
+
+/// Where a reader puts what it observes. It always takes usage, and conversation only if it has a taker for that.
+#[derive(Default)]
+pub struct Sink<'a> {
+    pub batch: Batch,
+    pub damage: Damage,
+    conversations: Option<&'a mut dyn Conversations>,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(conversations: Option<&'a mut dyn Conversations>) -> Self {
+        Self { conversations, ..Self::default() }
+    }
+
+    /// If not, a reader need not decode any text.
+    pub fn wants_conversation(&self) -> bool {
+        self.conversations.is_some()
+    }
+
+    pub fn call(&mut self, origin: &Origin<&str>, call: Call) {
+        if !call.is_empty() {
+            self.batch.push_call(origin, call);
+        }
+    }
+
+    /// One part of a running total that is about to be pushed.
+    pub fn part(&mut self, origin: Origin<&str>, tokens: Tokens, extras: Extras) -> TotalPart {
+        TotalPart { tokens, extras, origin: self.batch.intern(&Origin { grain: Grain::Sum, ..origin }) }
+    }
+
+    pub fn total(&mut self, total: RunningTotal) {
+        if !total.parts.is_empty() && self.batch.totals.last() != Some(&total) {
+            self.batch.totals.push(total);
+        }
+    }
+
+    pub fn claim(&mut self, scope: Scope, rank: u8) {
+        let claim = Claim { scope, rank };
+        if self.batch.claims.last() != Some(&claim) {
+            self.batch.claims.push(claim);
+        }
+    }
+
+    pub fn quota(&mut self, quota: Quota) {
+        self.batch.quotas.push(quota);
+    }
+
+    /// Notes, for the watchdog, which of its declared fields one record had.
+    pub fn saw(&mut self, fields: &Fields, at: Moment, version: Option<&str>, present: &[bool]) -> &mut Sighting {
+        /// A database is not read in order of time, but any source has only so many days.
+        const LOOK_BACK: usize = 2048;
+        debug_assert_eq!(fields.names.len(), present.len());
+        let sightings = &mut self.batch.sightings;
+        let mut latest = sightings.iter().enumerate().rev().take(LOOK_BACK);
+        let known = latest.find(|(_, known)| known.is_about(fields.kind, at.day(), version)).map(|(place, _)| place);
+        let place = known.unwrap_or_else(|| {
+            let (kind, version) = (fields.kind.into(), version.map(Into::into));
+            sightings.push(Sighting { kind, day: at.day(), version, ..Sighting::default() });
+            sightings.len() - 1
+        });
+        let sighting = &mut sightings[place];
+        sighting.records = sighting.records.saturating_add(1);
+        sighting.fields_seen |= present.iter().rev().fold(0, |bits, present| bits << 1 | u32::from(*present));
+        sighting
+    }
+
+    /// A flawed record costs only itself.
+    pub fn unless_flawed<T>(&mut self, place: impl Display, outcome: Result<T, Flaw>) -> Option<T> {
+        outcome.map_err(|flaw| self.damage.note(|| format!("{place}: {flaw}"))).ok()
+    }
+
+    pub fn message(&mut self, origin: &Origin<&str>, message: Message) {
+        let says_something = message.tool.is_some() || !message.text.trim().is_empty();
+        if let Some(conversations) = self.conversations.as_mut().filter(|_| says_something) {
+            conversations.message(origin, message);
+        }
+    }
+
+    pub fn title(&mut self, session: &str, text: &str, chosen_by_user: bool) {
+        if let Some(conversations) = self.conversations.as_mut().filter(|_| !text.trim().is_empty()) {
+            conversations.title(Title { session: session.into(), text: text.trim().into(), chosen_by_user });
+        }
+    }
+}

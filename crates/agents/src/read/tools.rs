@@ -1,0 +1,108 @@
+//! Makes a tool's arguments and output readable. Agents name these much alike, so all formats share this.
+
+use std::collections::BTreeMap;
+
+use pawtrail_model::{Edit, Key, Message, Moment};
+use serde::Deserialize;
+
+use super::edits;
+use super::json::{self, Raw, Text};
+
+/// A call from its JSON arguments, with the edits that it asks for if it is one of the usual tools for that.
+pub fn call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<&Raw>) -> Message {
+    // Some agents store the arguments as JSON inside a string.
+    let inner = json::loosely::<Text>(arguments);
+    let arguments = inner.as_deref().or(arguments.map(Raw::get)).unwrap_or_default();
+    let edits = edits_asked_for(name, arguments);
+    let text = if edits.is_empty() { readable_arguments(arguments) } else { String::new() };
+    Message::tool_call(key, at, id, name, text).with_edits(edits)
+}
+
+#[derive(Deserialize)]
+struct EditArguments<'a> {
+    #[serde(borrow, alias = "filePath", alias = "path", alias = "notebook_path")]
+    file_path: Option<Text<'a>>,
+    #[serde(alias = "oldString", alias = "old_str", alias = "oldText", alias = "old_text")]
+    old_string: Option<Text<'a>>,
+    #[serde(alias = "newString", alias = "new_str", alias = "newText", alias = "new_text", alias = "new_source")]
+    new_string: Option<Text<'a>>,
+    #[serde(alias = "file_text")]
+    content: Option<Text<'a>>,
+    edits: Option<Vec<EditArguments<'a>>>,
+    #[serde(alias = "patchText", alias = "input")]
+    patch: Option<Text<'a>>,
+}
+
+/// In lower case and without `_`. An MCP tool with like arguments may write anywhere, so the name decides.
+const EDIT_TOOLS: &[&str] =
+    &["edit", "multiedit", "notebookedit", "write", "writefile", "create", "replace", "patch", "applypatch"];
+
+fn edits_asked_for(tool: &str, arguments: &str) -> Vec<Edit> {
+    if !EDIT_TOOLS.contains(&tool.to_ascii_lowercase().replace('_', "").as_str()) {
+        return Vec::new();
+    }
+    let Ok(mut arguments) = json::parse::<EditArguments>(arguments) else { return edits::from_patch_text(arguments) };
+    let Some(path) = arguments.file_path.take() else {
+        return edits::from_patch_text(arguments.patch.as_deref().unwrap_or_default());
+    };
+    let edit = |step: EditArguments| {
+        let after = step.new_string.or(step.content)?.into();
+        Some(Edit { path: path.to_string(), before: step.old_string.unwrap_or_default().into(), after })
+    };
+    arguments.edits.take().unwrap_or_else(|| vec![arguments]).into_iter().filter_map(edit).collect()
+}
+
+/// The argument that says most stands first and bare; the others follow as `name: value`.
+fn readable_arguments(arguments: &str) -> String {
+    const TELLING: &[&str] = &["command", "cmd", "file_path", "filePath", "pattern", "query", "url", "path", "prompt"];
+    let Ok(mut named) = json::parse::<BTreeMap<String, &Raw>>(arguments) else { return arguments.to_owned() };
+    let value = |raw: &Raw| json::loosely::<Text>(raw).map(String::from).or_else(|| command_line(raw));
+    let value = |raw: &Raw| value(raw).unwrap_or_else(|| raw.get().to_owned());
+    let first = TELLING.iter().find_map(|name| named.remove(*name)).map(value);
+    let others = named.into_iter().map(|(name, raw)| format!("{name}: {}", value(raw)));
+    first.into_iter().chain(others).collect::<Vec<_>>().join("\n")
+}
+
+/// A command given as a list of words, without the shell that wraps it.
+pub fn command_line(words: &Raw) -> Option<String> {
+    let words: Vec<String> = json::loosely::<Vec<Text>>(words)?.into_iter().map(Into::into).collect();
+    Some(match words.as_slice() {
+        [_shell, flag, script] if flag == "-lc" || flag == "-c" => script.clone(),
+        _ => words.join(" "),
+    })
+}
+
+/// Content that is a string, or a list of parts of which some have a `text`.
+pub fn text_of_content(content: Option<&Raw>) -> String {
+    #[derive(Deserialize)]
+    struct Part<'a> {
+        #[serde(borrow)]
+        text: Text<'a>,
+    }
+    json::loosely::<Text>(content)
+        .map(Into::into)
+        .unwrap_or_else(|| json::items::<Part>(content).map(|part| part.text.0).collect::<Vec<_>>().join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn called(name: &str, arguments: &str) -> Message {
+        call(Key::of("test", 0), Moment::default(), "id", name, Some(json::parse(arguments).unwrap()))
+    }
+
+    #[test]
+    fn arguments_read_as_lines_with_the_command_first() {
+        let shell = called("shell", r#""{\"cwd\":\"/a\",\"command\":[\"bash\",\"-lc\",\"ls -l\"],\"wait\":5}""#);
+        assert_eq!(shell.text, "ls -l\ncwd: /a\nwait: 5");
+    }
+
+    #[test]
+    fn only_an_editing_tool_gives_edits() {
+        let arguments = r#"{"file_path":"a","edits":[{"old_string":"1","new_string":"2"},{"new_string":"3"}]}"#;
+        let afters: Vec<_> = called("MultiEdit", arguments).edits.into_iter().map(|edit| edit.after).collect();
+        assert_eq!(afters, ["2", "3"]);
+        assert_eq!(called("mcp__wiki__write", r#"{"path":"a","content":"b"}"#).edits, []);
+    }
+}

@@ -1,0 +1,183 @@
+use std::path::{Path, PathBuf};
+
+use crate::{Host, Platform};
+
+/// A place to look, as data: a base folder and a path below it, in which a name may hold `*`.
+#[derive(Clone, Copy, Debug)]
+pub struct Root {
+    base: Base,
+    below: &'static str,
+    platforms: &'static [Platform],
+    unless_set: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Base {
+    Home,
+    /// A variable that names a well-known folder, and where that is in the home otherwise.
+    Standard(&'static str, &'static str),
+    AppConfig,
+    Variable {
+        name: &'static str,
+        relative_to: Option<&'static Root>,
+        or_its_child: Option<&'static str>,
+    },
+    EachProject,
+    ListedIn {
+        file: &'static Root,
+        list: fn(&[u8]) -> Vec<String>,
+    },
+}
+
+const XDG_CONFIG: Base = Base::Standard("XDG_CONFIG_HOME", ".config");
+
+impl Root {
+    const fn new(base: Base, below: &'static str) -> Self {
+        Self { base, below, platforms: Platform::ALL, unless_set: None }
+    }
+
+    pub const fn home(below: &'static str) -> Self {
+        Self::new(Base::Home, below)
+    }
+
+    /// On every platform, as agents written for Node do.
+    pub const fn xdg_data(below: &'static str) -> Self {
+        Self::new(Base::Standard("XDG_DATA_HOME", ".local/share"), below)
+    }
+
+    pub const fn xdg_config(below: &'static str) -> Self {
+        Self::new(XDG_CONFIG, below)
+    }
+
+    /// Where a desktop app keeps its settings: `~/.config`, `~/Library/Application Support` or `%APPDATA%`.
+    pub const fn app_config(below: &'static str) -> Self {
+        Self::new(Base::AppConfig, below)
+    }
+
+    pub const fn local_app_data(below: &'static str) -> Self {
+        Self::new(Base::Standard("LOCALAPPDATA", "AppData/Local"), below).on(&[Platform::Windows])
+    }
+
+    /// The folder, or comma-separated folders, that a variable names. Nothing if it is not set.
+    pub const fn variable(name: &'static str, below: &'static str) -> Self {
+        Self::new(Base::Variable { name, relative_to: None, or_its_child: None }, below)
+    }
+
+    /// A variable that names a path, which may be relative to another root.
+    pub const fn variable_within(name: &'static str, root: &'static Root) -> Self {
+        Self::new(Base::Variable { name, relative_to: Some(root), or_its_child: None }, "")
+    }
+
+    /// A variable that names a folder, and that users also point at one child of that folder.
+    pub const fn variable_or_its_child(name: &'static str, child: &'static str) -> Self {
+        Self::new(Base::Variable { name, relative_to: None, or_its_child: Some(child) }, "")
+    }
+
+    pub const fn each_project(below: &'static str) -> Self {
+        Self::new(Base::EachProject, below)
+    }
+
+    /// The folders that another file names. `list` gets that file's bytes.
+    pub const fn listed_in(file: &'static Root, list: fn(&[u8]) -> Vec<String>) -> Self {
+        Self::new(Base::ListedIn { file, list }, "")
+    }
+
+    pub const fn on(self, platforms: &'static [Platform]) -> Self {
+        Self { platforms, ..self }
+    }
+
+    pub const fn unless_set(self, variable: &'static str) -> Self {
+        Self { unless_set: Some(variable), ..self }
+    }
+
+    /// Each base folder on this host, with the pattern to follow below it.
+    pub fn resolve(&self, host: &Host) -> impl Iterator<Item = (PathBuf, &'static str)> + use<> {
+        let replaced = self.unless_set.is_some_and(|name| host.variable(name).is_some());
+        let applies = self.platforms.contains(&host.platform) && !replaced;
+        let below = self.below;
+        if applies { self.base.folders(host) } else { Vec::new() }.into_iter().map(move |base| (base, below))
+    }
+
+    fn paths(&self, host: &Host) -> impl Iterator<Item = PathBuf> {
+        self.resolve(host).map(|(base, below)| base.join(below))
+    }
+}
+
+impl Base {
+    fn folders(self, host: &Host) -> Vec<PathBuf> {
+        match self {
+            Self::Home => vec![host.home.clone()],
+            Self::Standard(name, otherwise) => {
+                let named = host.variable(name).filter(|path| path.is_absolute());
+                vec![named.map_or_else(|| host.home.join(otherwise), Path::to_owned)]
+            }
+            Self::AppConfig => match host.platform {
+                Platform::Linux => XDG_CONFIG.folders(host),
+                Platform::Macos => vec![host.home.join("Library/Application Support")],
+                Platform::Windows => Self::Standard("APPDATA", "AppData/Roaming").folders(host),
+            },
+            Self::Variable { name, relative_to, or_its_child } => {
+                let within = relative_to.and_then(|root| root.paths(host).next()).unwrap_or_default();
+                let place = |entry: &Path| {
+                    let path = within.join(entry.strip_prefix("~").map_or(entry.into(), |rest| host.home.join(rest)));
+                    let names_child =
+                        or_its_child.is_some_and(|child| path.ends_with(child) && !path.join(child).exists());
+                    path.parent().filter(|_| names_child).unwrap_or(&path).to_owned()
+                };
+                host.variable(name).into_iter().flat_map(entries).map(place).collect()
+            }
+            Self::EachProject => host.projects.iter().filter_map(|project| host.locate(project)).collect(),
+            Self::ListedIn { file, list } => {
+                let lists = file.paths(host).filter(|path| path.is_file()).filter_map(|path| std::fs::read(path).ok());
+                lists.flat_map(|bytes| list(&bytes)).filter_map(|named| host.locate(&named)).collect()
+            }
+        }
+    }
+}
+
+/// A folder's own name can hold a comma, so a value that exists as it stands is one entry.
+fn entries(value: &Path) -> Vec<&Path> {
+    match value.to_str().filter(|_| !value.exists()) {
+        Some(list) => list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(Path::new).collect(),
+        None => vec![value],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(root: Root, platform: Platform, variables: &[(&str, &str)]) -> Vec<PathBuf> {
+        let variables = variables.iter().map(|(name, value)| (name.into(), value.into()));
+        root.paths(&Host::own("/h".into(), platform, variables)).collect()
+    }
+
+    #[test]
+    fn a_desktop_apps_folder_follows_the_platform() {
+        let found = |platform| paths(Root::app_config("App"), platform, &[]);
+        assert_eq!(found(Platform::Linux), [Path::new("/h/.config/App")]);
+        assert_eq!(found(Platform::Macos), [Path::new("/h/Library/Application Support/App")]);
+        assert_eq!(found(Platform::Windows), [Path::new("/h/AppData/Roaming/App")]);
+    }
+
+    #[test]
+    fn a_variable_lists_folders_and_replaces_the_default() {
+        let set = [("DIR", "/a, ~/b/projects")];
+        let listed = paths(Root::variable_or_its_child("DIR", "projects"), Platform::Linux, &set);
+        assert_eq!(listed, [Path::new("/a"), Path::new("/h/b")]);
+        assert!(paths(Root::home(".app").unless_set("DIR"), Platform::Linux, &set).is_empty());
+        assert_eq!(paths(Root::home(".app").unless_set("DIR"), Platform::Linux, &[("DIR", "")]).len(), 1);
+    }
+
+    #[test]
+    fn folders_that_a_file_or_the_ledger_names_are_rerooted() {
+        let home = tempfile::tempdir().unwrap();
+        std::fs::write(home.path().join("list"), "/home/ada/shop\n/srv/elsewhere").unwrap();
+        let mut host = Host::foreign(home.path().into(), Platform::Linux);
+        host.projects.push("/home/ada/blog".into());
+        const LIST: Root = Root::home("list");
+        let listed = Root::listed_in(&LIST, |bytes| String::from_utf8_lossy(bytes).lines().map(Into::into).collect());
+        assert_eq!(listed.paths(&host).collect::<Vec<_>>(), [home.path().join("shop")]);
+        assert_eq!(Root::each_project(".log").paths(&host).collect::<Vec<_>>(), [home.path().join("blog/.log")]);
+    }
+}

@@ -1,0 +1,94 @@
+//! A module for each command, with its arguments.
+
+pub mod agents;
+pub mod blocks;
+mod ccusage_json;
+pub mod explain;
+pub mod grouped;
+mod overview;
+pub mod periods;
+pub mod price;
+pub mod prices;
+pub mod sessions;
+mod usage_table;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use pawtrail_engine::{Engine, Snapshot};
+
+use self::periods::Section;
+use crate::args::{Cli, Command};
+use crate::output::{self, Output, ProgressBar, text};
+
+pub struct Context {
+    pub engine: Engine,
+    pub out: Output,
+    debug: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Order {
+    Asc,
+    Desc,
+}
+
+pub fn run(cli: Cli) -> Result<ExitCode> {
+    // The main thread works too, instead of waiting for another to wake.
+    rayon::ThreadPoolBuilder::new().num_threads(cli.setup.single_thread.into()).use_current_thread().build_global()?;
+    let engine = Engine::new(cli.options())?;
+    let context = &mut Context { engine, out: Output::new(&cli.display), debug: cli.setup.debug };
+    match cli.command {
+        None => overview::run(context),
+        Some(Command::Daily(arguments)) => periods::run(context, Section::Daily, arguments),
+        Some(Command::Weekly(arguments)) => periods::run(context, Section::Weekly, arguments),
+        Some(Command::Monthly(arguments)) => periods::run(context, Section::Monthly, arguments),
+        Some(Command::Session(arguments)) => sessions::run(context, arguments),
+        Some(Command::Blocks(arguments)) => blocks::run(context, arguments),
+        Some(Command::Report(arguments)) => grouped::run(context, arguments),
+        Some(Command::Explain(arguments)) => explain::run(context, arguments),
+        Some(Command::Price(arguments)) => price::run(context, arguments),
+        Some(Command::Prices(action)) => prices::run(context, action),
+        Some(Command::Agents(arguments)) => agents::run(context, arguments),
+    }?;
+    context.out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Context {
+    /// The snapshot lives until the process ends, which frees it faster than dropping would.
+    fn refresh_quietly(&self) -> &'static Snapshot {
+        let started = Instant::now();
+        let snapshot = Box::leak(Box::new(self.engine.refresh(&ProgressBar::new("Reading logs"))));
+        if self.debug {
+            let (found, read, settled) = (snapshot.files_found(), snapshot.files_read, &snapshot.usage.settled);
+            let (calls, dropped) = (settled.calls.len(), settled.dropped.len());
+            eprintln!(
+                "{found} files found, {read} read; {calls} records count, {dropped} dropped; {:.1?}",
+                started.elapsed()
+            );
+        }
+        snapshot
+    }
+
+    /// Also warns of whatever casts doubt on the answer.
+    fn refresh(&self) -> &'static Snapshot {
+        const MOST_SHOWN: usize = 5;
+        let snapshot = self.refresh_quietly();
+        let warnings = snapshot.warnings(&self.engine.filter);
+        warnings.iter().take(MOST_SHOWN).for_each(|warning| output::warning(warning));
+        if let Some(more @ 1..) = warnings.len().checked_sub(MOST_SHOWN) {
+            output::warning(&format!("and {} more; `pawtrail agents` lists them", text::count(more as u64)));
+        }
+        snapshot
+    }
+
+    /// With `~` for the home.
+    fn short_path(&self, path: &str) -> String {
+        let below_home =
+            std::path::Path::new(path).strip_prefix(self.engine.home()).ok().filter(|_| self.engine.is_own_home());
+        below_home.map_or_else(|| path.into(), |rest| format!("~{}{}", std::path::MAIN_SEPARATOR, rest.display()))
+    }
+}

@@ -1,0 +1,155 @@
+//! The bare `pawtrail`: this month at a glance.
+
+use std::io;
+
+use anyhow::Result;
+use itertools::Itertools;
+use pawtrail_engine::report::{Part, Row, Sums};
+use pawtrail_engine::{Overview, QuotaReading};
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use super::Context;
+use super::usage_table::{self, ProjectNames};
+use crate::output::{ACCENT, BOLD, CAUTION, Cell, Column, DIM, Format, Table, text};
+
+const TOP: usize = 4;
+const BAR_WIDTH: usize = 20;
+
+pub fn run(context: &mut Context) -> Result<()> {
+    let snapshot = context.refresh();
+    let overview = context.engine.overview(snapshot);
+    if context.explains_emptiness(snapshot, overview.all_time.sums.span.is_none())? {
+        return Ok(());
+    }
+    match context.out.format {
+        Format::Json => context.out.json(&as_json(&overview, snapshot.warnings(&context.engine.filter)))?,
+        Format::Csv | Format::Markdown => context.out.table(periods(&overview))?,
+        Format::Table => draw(context, &overview)?,
+    }
+    Ok(context.footnotes(snapshot, &overview.all_time)?)
+}
+
+fn as_json(overview: &Overview, warnings: Vec<String>) -> Value {
+    let top = |name: &str, key: for<'a> fn(&Part<'a>) -> Option<&'a str>| {
+        let entry = |(key, row): (Option<&str>, Row)| {
+            let mut entry = json!(row.figures());
+            entry[name] = key.into();
+            entry
+        };
+        overview.month.split_by(key).into_iter().map(entry).collect_vec()
+    };
+    let day = |(day, sums): &(String, Sums)| json!({ "day": day, "totalTokens": sums.tokens.total(), "totalCost": sums.cost, "unpricedTokens": sums.unpriced_tokens });
+    let quota = |QuotaReading { agent, quota, is_expired }: &QuotaReading| {
+        json!({
+            "agent": agent,
+            "windowMinutes": quota.window_minutes,
+            "usedPercent": (!is_expired).then_some(quota.used_percent),
+            "expired": is_expired,
+            "resetsAt": quota.resets_at.map(|at| at.to_string()),
+            "at": quota.at.to_string(),
+        })
+    };
+    json!({
+        "today": overview.today.figures(),
+        "week": overview.week.figures(),
+        "month": overview.month.figures(),
+        "totals": overview.all_time.figures(),
+        "planCost": overview.plan.map(|plan| plan.price),
+        "planListValue": overview.plan.map(|plan| plan.list_value),
+        "days": overview.days.iter().map(day).collect_vec(),
+        "agents": top("agent", |part| Some(part.agent.as_str())),
+        "models": top("model", |part| part.model),
+        "projects": top("project", |part| part.project),
+        "quotas": overview.quotas.iter().map(quota).collect_vec(),
+        "warnings": warnings,
+    })
+}
+
+fn periods(overview: &Overview) -> Table {
+    let Overview { today, week, month, all_time, .. } = overview;
+    let mut table = Table::new([Column::label("", "period")].into_iter().chain(usage_table::columns(&all_time.sums)));
+    for (label, row) in [("Today", today), ("This week", week), ("This month", month), ("All time", all_time)] {
+        table.row([Cell::text(label)].into_iter().chain(usage_table::cells(&row.sums)));
+    }
+    table
+}
+
+fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
+    context.out.table(periods(overview))?;
+    let by_cost = context.out.shows_cost && overview.all_time.sums.list_value().is_some();
+    let size = move |sums: &Sums| if by_cost { sums.cost.to_f64() } else { sums.tokens.total() as f64 };
+    let figure = move |sums: &Sums| {
+        if by_cost { usage_table::cost(sums).shown(false).into_owned() } else { text::short_count(sums.tokens.total()) }
+    };
+
+    let busy_days = overview.days.iter().filter(|(_, sums)| size(sums) > 0.0);
+    if let Some((day, peak)) = busy_days.max_by(|(_, left), (_, right)| size(left).total_cmp(&size(right))) {
+        let level =
+            |(_, sums): &(String, Sums)| "·▁▂▃▄▅▆▇█".chars().nth((size(sums) / size(peak) * 8.0).ceil() as usize);
+        let sparkline: String = overview.days.iter().filter_map(level).collect();
+        let (days, peak) = (overview.days.len(), figure(peak));
+        context.out.line(format_args!(
+            "\nLast {days} days  {ACCENT}{sparkline}{ACCENT:#}  {DIM}peak {peak} on {day}{DIM:#}"
+        ))?;
+    }
+    if let Some(plan) = overview.plan.filter(|_| context.out.shows_cost) {
+        let (price, value) = (text::dollars(plan.price), text::dollars(plan.list_value));
+        context
+            .out
+            .line(format_args!("\nPlans cost {price} a month, and this month's calls on them list at {value}."))?;
+    }
+
+    let (when, row) = if overview.month.sums.span.is_some() {
+        ("this month", &overview.month)
+    } else {
+        ("of all time", &overview.all_time)
+    };
+    let projects = ProjectNames::of(row);
+    let lists = [
+        ("agents", row.split_by(|part| part.agent.as_str())),
+        ("models", row.split_by(|part| part.model_name())),
+        ("projects", row.split_by(|part| part.project.map_or("unknown", |path| projects.shown(path)))),
+    ];
+    let name_width = context.out.width.saturating_sub(BAR_WIDTH + 24).clamp(8, 28);
+    for (title, entries) in lists {
+        context.out.line(format_args!("\n{BOLD}Top {title} {when}{BOLD:#}"))?;
+        for (name, entry) in entries.iter().take(TOP) {
+            let name = text::shortened(&text::printable(name), name_width).into_owned();
+            let padding = " ".repeat(name_width.saturating_sub(name.width()));
+            let bar = bar(size(&entry.sums) / size(&row.sums));
+            let (figure, tokens) = (figure(&entry.sums), text::short_count(entry.sums.tokens.total()));
+            let tokens = if by_cost { format!("  {DIM}{tokens:>6}{DIM:#}") } else { String::new() };
+            context.out.line(format_args!("  {name}{padding}  {bar} {figure:>10}{tokens}"))?;
+        }
+    }
+    draw_quotas(context, &overview.quotas)?;
+    context.out.line("")?;
+    context.out.note(DIM, "Cost is list value: what the API would charge, not your bill.")
+}
+
+fn bar(share: f64) -> String {
+    let filled = ((share * BAR_WIDTH as f64).ceil() as usize).min(BAR_WIDTH);
+    format!("{ACCENT}{}{ACCENT:#}{DIM}{}{DIM:#}", "█".repeat(filled), "·".repeat(BAR_WIDTH - filled))
+}
+
+fn draw_quotas(context: &mut Context, readings: &[QuotaReading]) -> io::Result<()> {
+    let now = context.engine.now.millis();
+    for (number, QuotaReading { agent, quota, .. }) in readings.iter().filter(|reading| !reading.is_expired).enumerate()
+    {
+        if number == 0 {
+            context.out.line(format_args!("\n{BOLD}Quotas{BOLD:#}"))?;
+        }
+        let window = quota.window_minutes.map_or("limit".into(), |minutes| text::duration(i64::from(minutes) * 60_000));
+        let label = format!("{agent} {}", window.trim_end_matches(" 0m").trim_end_matches(" 0h"));
+        let reset =
+            quota.resets_at.map(|at| format!("resets in {}, ", text::duration(at.millis() - now))).unwrap_or_default();
+        let (used, age) = (quota.used_percent, text::duration(now - quota.at.millis()));
+        let style = if used >= 80.0 { CAUTION } else { anstyle::Style::new() };
+        context.out.line(format_args!(
+            "  {label:<12} {} {style}{used:>3.0}%{style:#}  {DIM}{reset}as of {age} ago{DIM:#}",
+            bar(used / 100.0)
+        ))?;
+    }
+    Ok(())
+}

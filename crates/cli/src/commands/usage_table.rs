@@ -1,0 +1,162 @@
+//! The columns of tokens and cost that every report ends with, and the notes under them.
+
+use std::io;
+
+use itertools::Itertools;
+use pawtrail_engine::Snapshot;
+use pawtrail_engine::model::Usd;
+use pawtrail_engine::prices::Unpriced;
+use pawtrail_engine::report::{Row, Sums, project_name};
+
+use super::Context;
+use crate::output::{ACCENT, CAUTION, Cell, Column, DIM, Format, text};
+
+/// Those that would hold only zeros are left to CSV.
+pub fn columns(totals: &Sums) -> [Column; 15] {
+    let extras = totals.extras;
+    [
+        Column::number("Calls", "calls").dispensable(10),
+        Column::roundable("Input", "inputTokens").dispensable(2),
+        Column::roundable("Output", "outputTokens").dispensable(2),
+        Column::roundable("Cache write", "cacheCreationTokens").dispensable(2),
+        Column::roundable("Cache read", "cacheReadTokens").dispensable(2),
+        Column::number("Tokens", "totalTokens"),
+        Column::money("Cost", "totalCost"),
+        Column::roundable("Unpriced", "unpricedTokens").drawn_if(totals.unpriced_tokens > 0),
+        Column::number("", "cacheCreation1hTokens").drawn_if(false),
+        Column::number("", "reasoningTokens").drawn_if(false),
+        Column::number("", "coarseTokens").drawn_if(false),
+        Column::number("", "webSearches").drawn_if(false),
+        Column::money("", "reportedCost").drawn_if(false),
+        Column::number("Credits", "credits").drawn_if(extras.microcredits > 0),
+        Column::roundable("Unsplit", "unsplitTokens").drawn_if(extras.unsplit_tokens > 0),
+    ]
+}
+
+pub fn cells(sums: &Sums) -> [Cell; 15] {
+    let Sums { tokens, extras, .. } = sums;
+    let known = |count| if tokens.is_zero() && sums.span.is_some() { Cell::Unknown } else { Cell::Count(count) };
+    let if_any = |count: u64, cell: Cell| if count > 0 { cell } else { Cell::Blank };
+    [
+        if sums.calls == 0 && sums.span.is_some() { Cell::Unknown } else { Cell::Count(sums.calls) },
+        known(tokens.input),
+        known(tokens.output),
+        known(tokens.cache_write),
+        known(tokens.cache_read),
+        known(tokens.total()),
+        cost(sums),
+        Cell::Count(sums.unpriced_tokens),
+        known(tokens.cache_write_1h),
+        known(tokens.reasoning),
+        Cell::Count(sums.coarse_tokens),
+        Cell::Count(extras.web_searches),
+        if extras.reported.cost > Usd::ZERO { Cell::Dollars(extras.reported.cost) } else { Cell::Blank },
+        if_any(extras.microcredits, Cell::text(extras.microcredits as f64 / 1e6)),
+        if_any(extras.unsplit_tokens, Cell::Count(extras.unsplit_tokens)),
+    ]
+}
+
+pub fn cost(sums: &Sums) -> Cell {
+    match sums.list_value() {
+        None => Cell::Unpriced,
+        Some(usd) if sums.is_lower_bound => Cell::AtLeast(usd),
+        Some(usd) => Cell::Dollars(usd),
+    }
+}
+
+pub fn models_column() -> Column {
+    Column::name("Models", "models").dispensable(9).not_in_csv()
+}
+
+pub fn models(row: &Row) -> Cell {
+    let names =
+        row.split_by(|part| part.model_name()).into_iter().map(|(model, _)| model.trim_start_matches("claude-"));
+    Cell::Text(names.into_iter().join(", "))
+}
+
+/// Shows projects by name, with as many folders above as tell two of one name apart.
+pub struct ProjectNames<'a>(Vec<&'a str>);
+
+impl<'a> ProjectNames<'a> {
+    pub fn of(totals: &Row<'a>) -> Self {
+        let projects = totals.distinct(|part| part.project).into_iter().flatten();
+        let namesakes = projects.into_group_map_by(|path| project_name(path));
+        Self(namesakes.into_values().filter(|paths| paths.len() > 1).flatten().collect())
+    }
+
+    pub fn shown<'p>(&self, path: &'p str) -> &'p str {
+        let mut endings =
+            path.rmatch_indices(['/', '\\']).map(|(place, _)| &path[place + 1..]).filter(|end| !end.is_empty());
+        let is_unique = |ending: &&str| !self.0.iter().any(|other| *other != path && other.ends_with(ending));
+        if self.0.contains(&path) { endings.find(is_unique).unwrap_or(path) } else { project_name(path) }
+    }
+
+    pub fn cell(&self, path: Option<&str>) -> Cell {
+        path.map_or(Cell::Unknown, |path| Cell::Short { shown: self.shown(path).into(), whole: path.into() })
+    }
+}
+
+impl Context {
+    /// Says why there is nothing to draw, and returns whether that is so. JSON and CSV keep their shape regardless.
+    pub(super) fn explains_emptiness(&mut self, snapshot: &Snapshot, is_empty: bool) -> io::Result<bool> {
+        if snapshot.is_empty() {
+            self.say_where_we_looked(snapshot)?;
+        } else if is_empty && self.out.format == Format::Table {
+            self.out.line("No calls match.")?;
+            self.note_silent_agents(snapshot)?;
+        }
+        Ok((is_empty || snapshot.is_empty()) && self.out.format == Format::Table)
+    }
+
+    fn say_where_we_looked(&mut self, snapshot: &Snapshot) -> io::Result<()> {
+        self.out.note(CAUTION, "No agent's logs were found. pawtrail looked in:")?;
+        for root in snapshot.roots.iter().filter(|root| self.engine.filter.takes_agent(&root.agent)) {
+            self.out.aside(DIM, &format!("  {:<10} {}", root.agent, self.short_path(&root.path.to_string_lossy())))?;
+        }
+        self.out.note(
+            DIM,
+            "For logs elsewhere, give --home DIR. To try it on made-up logs, in pawtrail's source folder:",
+        )?;
+        self.out.aside(ACCENT, "  pawtrail daily --home fixtures/home")
+    }
+
+    /// What the figures leave out, and how to mend that.
+    pub(super) fn footnotes(&mut self, snapshot: &Snapshot, totals: &Row) -> io::Result<()> {
+        const MOST_MODELS: usize = 3;
+        let models = totals.split_by(|part| part.model).into_iter();
+        let unpriced =
+            models.filter_map(|(model, row)| Some((row.sums.unpriced_tokens, model, row.sums.why_unpriced?)));
+        let unpriced: Vec<_> = unpriced.filter(|_| self.out.shows_cost).sorted().rev().collect();
+        for (tokens, model, reason) in unpriced.iter().take(MOST_MODELS) {
+            let name = model.unwrap_or("an unknown model");
+            self.out
+                .note(CAUTION, &format!("Cost leaves out {} of {name}: {reason}.", text::counted(*tokens, "token")))?;
+            if let Some(model) = model.filter(|_| *reason != Unpriced::NoModel) {
+                let rates = "--input USD --output USD --cache-read USD --cache-write USD";
+                self.out.aside(ACCENT, &format!("  pawtrail prices set {} \\", text::quoted(model)))?;
+                self.out.aside(ACCENT, &format!("    {rates}"))?;
+            }
+        }
+        if let Some(more @ 1..) = unpriced.len().checked_sub(MOST_MODELS) {
+            self.out.note(CAUTION, &format!("`pawtrail report --by model` shows {more} more with no price."))?;
+        }
+        if self.out.format == Format::Json {
+            return Ok(());
+        }
+        if totals.sums.coarse_tokens > 0 {
+            let tokens = text::counted(totals.sums.coarse_tokens, "token");
+            self.out.note(DIM, &format!("{tokens} come from running totals, so their dates are approximate."))?;
+        }
+        if totals.sums.is_lower_bound && self.out.shows_cost {
+            self.out.note(DIM, "≥ marks a cost with running totals in it, which may hide long-context rates.")?;
+        }
+        self.note_silent_agents(snapshot)
+    }
+
+    fn note_silent_agents(&mut self, snapshot: &Snapshot) -> io::Result<()> {
+        match snapshot.not_recorded(&self.engine.filter).as_slice() {
+            [] => Ok(()),
+            agents => self.out.note(DIM, &format!("No token counts are stored by {}.", agents.join(", "))),
+        }
+    }
+}

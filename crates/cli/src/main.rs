@@ -1,0 +1,38 @@
+//! The `pawtrail` command: arguments in, tables out. All numbers come from the engine.
+
+mod args;
+mod ccusage_forms;
+mod commands;
+mod output;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::Parser;
+use pawtrail_engine::EngineError;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const WRONG_CALL: u8 = 2;
+
+fn main() -> ExitCode {
+    let outcome = match args::Cli::try_parse() {
+        Ok(cli) => commands::run(cli),
+        Err(error) => match ccusage_forms::advice(std::env::args_os()).filter(|_| error.use_stderr()) {
+            Some(advice) => Err(EngineError::WrongCall(advice).into()),
+            None => error.exit(),
+        },
+    };
+    match outcome {
+        Ok(status) => status,
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            output::error(&format!("{error:#}"));
+            let is_wrong_call = matches!(error.downcast_ref(), Some(EngineError::WrongCall(_)));
+            if is_wrong_call { WRONG_CALL.into() } else { ExitCode::FAILURE }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Data goes to standard output, and everything about it to standard error.
+
+mod fit;
+mod progress;
+mod table;
+pub mod text;
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use clap::ValueEnum;
+pub use progress::ProgressBar;
+use serde::Serialize;
+use serde_json::Value;
+pub use table::{Cell, Column, Table};
+
+use crate::args::Display;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+}
+
+pub struct Output {
+    pub format: Format,
+    pub width: usize,
+    pub shows_cost: bool,
+    compact: bool,
+    writer: BufWriter<Box<dyn Write>>,
+}
+
+impl Output {
+    pub fn new(display: &Display) -> Self {
+        match (display.color, display.no_color) {
+            (_, true) => ColorChoice::Never.write_global(),
+            (true, _) => ColorChoice::Always.write_global(),
+            _ => {}
+        }
+        let format = display.format.unwrap_or(if display.json { Format::Json } else { Format::Table });
+        let writer: Box<dyn Write> = match format {
+            Format::Table => Box::new(AutoStream::auto(io::stdout().lock())),
+            _ => Box::new(io::stdout().lock()),
+        };
+        let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+        let width = asked.or_else(measured).filter(|width| *width > 0).unwrap_or(80);
+        let writer = BufWriter::with_capacity(64 << 10, writer);
+        Self { format, width, shows_cost: !display.no_cost, compact: display.compact, writer }
+    }
+
+    pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        let mut serializer = serde_json::Serializer::pretty(EscapeControls(&mut self.writer));
+        if self.shows_cost {
+            value.serialize(&mut serializer)?;
+        } else {
+            let mut value = serde_json::to_value(value)?;
+            remove_costs(&mut value);
+            value.serialize(&mut serializer)?;
+        }
+        writeln!(self.writer)
+    }
+
+    pub fn table(&mut self, mut table: Table) -> io::Result<()> {
+        table.keep_columns(|column| column.is_shown(self.format, self.shows_cost, self.compact));
+        match self.format {
+            Format::Csv => table.write_csv(&mut self.writer),
+            Format::Markdown => table.write_markdown(&mut self.writer),
+            Format::Table | Format::Json => fit::write(&table, self.width, &mut self.writer),
+        }
+    }
+
+    /// A line of our own, with its styles. Text from a store must have passed [`text::printable`].
+    pub fn line(&mut self, line: impl std::fmt::Display) -> io::Result<()> {
+        writeln!(self.writer, "{line}")
+    }
+
+    /// A remark on the data: under a table, and else on standard error, where it spoils no file.
+    pub fn note(&mut self, style: Style, note: &str) -> io::Result<()> {
+        let lines = text::wrapped(&text::printable(note), self.width);
+        lines.iter().try_for_each(|line| self.aside(style, line))
+    }
+
+    /// A note that is never wrapped, so that it can be copied.
+    pub fn aside(&mut self, style: Style, line: &str) -> io::Result<()> {
+        let line = text::printable(line);
+        if self.format == Format::Table {
+            return self.line(format_args!("{style}{line}{style:#}"));
+        }
+        let _ = writeln!(anstream::stderr(), "{line}");
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+pub fn warning(message: &str) {
+    let _ = writeln!(anstream::stderr(), "{CAUTION}warning:{CAUTION:#} {}", text::printable(message));
+}
+
+pub fn error(message: &str) {
+    let lines: Vec<_> = message.lines().map(text::printable).collect();
+    let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {}", lines.join("\n"));
+}
+
+fn remove_costs(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|key, _| !(key.starts_with("cost") || key.contains("Cost") || key.starts_with("plan")));
+            fields.values_mut().for_each(remove_costs);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_costs),
+        _ => {}
+    }
+}
+
+/// JSON escapes the first 32 control characters, but not U+0080 to U+009F, which some terminals obey too.
+struct EscapeControls<W>(W);
+
+impl<W: Write> Write for EscapeControls<W> {
+    fn write(&mut self, mut bytes: &[u8]) -> io::Result<usize> {
+        let length = bytes.len();
+        while let Some(place) = bytes.windows(2).position(|pair| matches!(pair, [0xc2, 0x80..=0x9f])) {
+            self.0.write_all(&bytes[..place])?;
+            write!(self.0, "\\u{:04x}", bytes[place + 1])?;
+            bytes = &bytes[place + 2..];
+        }
+        self.0.write_all(bytes).map(|()| length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,77 @@
+//! The user's TOML file. Every key is optional, and an unknown one is an error, since a typo would change numbers.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use jiff::civil::Weekday;
+use jiff::tz::TimeZone;
+use pawtrail_model::Usd;
+use pawtrail_prices::{Alias, OwnPrice};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::EngineError;
+use crate::setup::{find_agent, parse_weekday, parse_zone};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    #[serde(deserialize_with = "zone")]
+    pub timezone: Option<TimeZone>,
+    #[serde(deserialize_with = "weekday")]
+    pub start_of_week: Option<Weekday>,
+    #[serde(deserialize_with = "day_of_month")]
+    pub billing_day: Option<i8>,
+    pub machine: Option<String>,
+    pub user: Option<String>,
+    pub agents: BTreeMap<String, AgentConfig>,
+    pub prices: BTreeMap<String, OwnPrice>,
+    pub aliases: BTreeMap<String, Alias>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentConfig {
+    pub enabled: Option<bool>,
+    /// Searched beside the agent's usual ones.
+    pub roots: Vec<PathBuf>,
+    /// What its subscription costs a month.
+    pub plan: Option<Usd>,
+}
+
+impl Config {
+    /// Only a file that the user named must exist.
+    pub fn read(path: &Path, must_exist: bool) -> Result<Self, EngineError> {
+        match fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !must_exist => Ok(Self::default()),
+            Err(error) => Err(EngineError::at(path, error)),
+            Ok(text) => Self::parse(&text).map_err(|cause| EngineError::at(path, cause)),
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut config: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        let by_own_id = |(id, settings): (String, _)| match find_agent(&id) {
+            Ok(agent) => Ok((agent.id.to_owned(), settings)),
+            Err(cause) => Err(format!("in [agents.{id}]: {cause}")),
+        };
+        config.agents = std::mem::take(&mut config.agents).into_iter().map(by_own_id).collect::<Result<_, _>>()?;
+        Ok(config)
+    }
+}
+
+fn zone<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TimeZone>, D::Error> {
+    parse_zone(&String::deserialize(deserializer)?).map(Some).map_err(de::Error::custom)
+}
+
+fn weekday<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Weekday>, D::Error> {
+    parse_weekday(&String::deserialize(deserializer)?).map(Some).map_err(de::Error::custom)
+}
+
+fn day_of_month<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<i8>, D::Error> {
+    match i64::deserialize(deserializer)? {
+        day @ 1..=31 => Ok(Some(day as i8)),
+        day => Err(de::Error::custom(format!("{day} is not a day of the month, from 1 to 31"))),
+    }
+}

@@ -1,0 +1,96 @@
+//! Answers "why is this zero?" for each agent.
+
+use std::path::PathBuf;
+
+use pawtrail_agents::{AGENTS, Agent, Keeps};
+use pawtrail_model::{AgentId, Moment};
+use pawtrail_report::{Dimension, Filter, Sums};
+use pawtrail_scan::discover;
+
+use crate::{Engine, Snapshot};
+
+/// From the most pressing on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    Problems,
+    Ok,
+    /// It is here, and its store holds no token counts.
+    NoTokens,
+    /// Its store is gone, and the ledger still has its calls.
+    Archived,
+    /// Its folder is here, with no log in it.
+    Empty,
+    Off,
+    NotFound,
+}
+
+pub struct AgentHealth {
+    pub agent: &'static Agent,
+    pub status: Status,
+    /// Each with whether it exists.
+    pub roots: Vec<(PathBuf, bool)>,
+    pub files: usize,
+    /// Sources that are gone, and live on in the ledger.
+    pub archived_files: usize,
+    pub sums: Sums,
+    pub last_activity: Option<Moment>,
+    pub skipped: u64,
+    pub problems: Vec<String>,
+}
+
+impl AgentHealth {
+    pub fn is_present(&self) -> bool {
+        self.last_activity.is_some() || !self.problems.is_empty() || self.roots.iter().any(|(_, exists)| *exists)
+    }
+}
+
+impl Engine {
+    /// For every agent in the registry, those that were found first.
+    pub fn health(&self, snapshot: &Snapshot) -> Vec<AgentHealth> {
+        let report = snapshot.usage.report(&[Dimension::Agent], &Filter::default(), &self.calendar);
+        let sums = |agent: &Agent| report.rows.iter().find(|row| row.key(0) == Some(agent.id)).map(|row| row.sums);
+        let mut all: Vec<_> =
+            AGENTS.iter().map(|agent| self.health_of(agent, sums(agent).unwrap_or_default(), snapshot)).collect();
+        all.sort_by_key(|health| (health.status, health.agent.id));
+        all
+    }
+
+    fn health_of(&self, agent: &'static Agent, sums: Sums, snapshot: &Snapshot) -> AgentHealth {
+        let id = AgentId::new(agent.id);
+        let is_on = self.targets.iter().any(|target| target.agent.id == agent.id);
+        let roots =
+            if is_on { snapshot.roots.clone() } else { discover(&self.host, &[self.target(agent)], |_| false).roots };
+        let roots: Vec<_> =
+            roots.into_iter().filter(|root| root.agent == id).map(|root| (root.path, root.exists)).collect();
+        let sources: Vec<_> = snapshot.sources.iter().filter(|source| source.agent.id == agent.id).collect();
+        let ever = snapshot.usage.settled.sources.iter().filter(|source| source.agent == id).count();
+        let own = snapshot.warnings.iter().filter(|warning| warning.agent.as_ref() == Some(&id));
+        let mut problems: Vec<_> = own.map(|warning| warning.text.clone()).collect();
+        let keeps_tokens = agent.keeps.contains(&Keeps::Tokens);
+        if keeps_tokens && sums.span.is_none() && sources.iter().any(|source| source.barren_bytes > 0) {
+            problems
+                .push("its store is here but gives no calls: it has made none yet, or its format has changed".into());
+        }
+        let status = match () {
+            _ if !is_on => Status::Off,
+            _ if !problems.is_empty() => Status::Problems,
+            _ if !sources.is_empty() && keeps_tokens => Status::Ok,
+            _ if !sources.is_empty() => Status::NoTokens,
+            _ if sums.span.is_some() => Status::Archived,
+            _ if roots.iter().any(|(_, exists)| *exists) => Status::Empty,
+            _ => Status::NotFound,
+        };
+        AgentHealth {
+            agent,
+            status,
+            roots,
+            files: sources.len(),
+            archived_files: ever.saturating_sub(sources.len()),
+            sums,
+            last_activity: sums.last().or(sources.iter().map(|source| source.modified).max()),
+            skipped: sources.iter().map(|source| source.skipped).sum(),
+            problems,
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! Configuration, and the one door for front ends.
+//!
+//! An [`Engine`] is built from [`Options`] and the user's config. [`Engine::refresh`] brings the ledger up to date and
+//! returns a [`Snapshot`], which answers every question about usage. Front ends only draw what they are given.
+
+mod config;
+mod error;
+mod health;
+mod overview;
+mod own_prices;
+mod plan;
+mod refresh;
+mod setup;
+mod snapshot;
+
+pub use error::EngineError;
+pub use health::{AgentHealth, Status};
+pub use overview::{Overview, QuotaReading};
+pub use pawtrail_agents::{AGENTS, Agent, Platform};
+pub use pawtrail_scan::Meter;
+pub use plan::PlanValue;
+pub use setup::{Engine, Options, Selection, parse_weekday};
+pub use snapshot::{Snapshot, Warning};
+pub use {pawtrail_model as model, pawtrail_prices as prices, pawtrail_report as report};

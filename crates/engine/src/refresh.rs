@@ -1,0 +1,206 @@
+//! One scan: load the ledger, read what is new, save it, and settle.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use foldhash::{HashMap, HashSet};
+use pawtrail_ledger::{Contents, Ledger, LedgerError, StoredSource, Unsaved, this_machine};
+use pawtrail_model::{AgentId, Bookmark, Records, SourceId, Update, settle};
+use pawtrail_report::{Ownership, Usage};
+use pawtrail_scan::{Discovery, Found, Meter, Problem, discover, in_parallel, removal, repository_of};
+
+use crate::snapshot::SourceState;
+use crate::{Engine, Snapshot, Warning};
+
+/// What reading has changed so far.
+#[derive(Default)]
+struct Delta {
+    records: Records,
+    unsaved: Vec<Unsaved>,
+    /// Sources whose earlier records are void, and the place of each one's update.
+    superseded: Vec<(SourceId, usize)>,
+    directories: HashSet<String>,
+    states: Vec<SourceState>,
+    problems: Vec<Problem>,
+}
+
+impl Delta {
+    fn take(&mut self, update: Update, unsaved: Unsaved, stored: Option<&StoredSource>) {
+        let id = stored.map_or_else(|| self.records.add_source(update.source), |stored| stored.id);
+        for cwd in update.batch.origins.iter().filter_map(|origin| origin.cwd.as_deref()) {
+            if !self.directories.contains(cwd) {
+                self.directories.insert(cwd.into());
+            }
+        }
+        if unsaved.supersedes() {
+            self.superseded.push((id, self.unsaved.len()));
+        } else {
+            self.records.add(id, update.batch);
+        }
+        self.unsaved.push(unsaved);
+    }
+}
+
+impl Engine {
+    /// Never fails: whatever cannot be read or saved is named in the snapshot's warnings.
+    pub fn refresh(&self, meter: &dyn Meter) -> Snapshot {
+        let path = Ledger::path(&self.data_dir);
+        let mut trouble = Vec::new();
+        let opened = self.open_ledger(&path);
+        let (mut ledger, mut projects) = opened.unwrap_or_else(|error| {
+            trouble.push(unreadable(&path, error));
+            Default::default()
+        });
+        let mut host = self.host.clone();
+        host.projects = projects.keys().chain(projects.values()).cloned().collect::<HashSet<_>>().into_iter().collect();
+
+        let is_on = |agent: &str| self.targets.iter().any(|target| target.agent.id == agent);
+        let (loaded, (discovery, prices)) = rayon::join(
+            || ledger.as_mut().map(|ledger| ledger.load(&is_on)).transpose(),
+            || (discover(&host, &self.targets, |files| files.holds_usage), self.price_list()),
+        );
+        let mut contents = loaded
+            .unwrap_or_else(|error| {
+                trouble.push(unreadable(&path, error));
+                None
+            })
+            .unwrap_or_default();
+        let may_save = trouble.is_empty();
+        for source in &contents.damaged {
+            let name = &contents.records.sources()[source.index()].path;
+            trouble.push(format!(
+                "{}: some records of {name} are damaged, and count only if it is still there",
+                path.display()
+            ));
+        }
+
+        let mut delta = self.read_changes(&mut contents, &discovery, meter);
+        if let Some(Err(error)) = ledger.as_ref().map(|ledger| apply_superseding(&mut delta, ledger)) {
+            trouble.push(unreadable(&path, error));
+        }
+        let Delta { records, mut unsaved, directories, states, mut problems, .. } = delta;
+        let is_new = |cwd: &String| !projects.contains_key(cwd);
+        let new_projects: Vec<_> =
+            directories.into_iter().filter(is_new).map(|cwd| (cwd.clone(), repository_of(&cwd, &host))).collect();
+        projects.extend(new_projects.iter().cloned());
+        let ownership = Ownership {
+            projects,
+            machine: self.config.machine.clone().or(contents.machine.take()).unwrap_or_else(this_machine),
+            user: self
+                .config
+                .user
+                .clone()
+                .or_else(|| ["USER", "USERNAME"].iter().find_map(|name| std::env::var(name).ok())),
+        };
+
+        let files_read = unsaved.len();
+        let save = || match may_save && files_read > 0 {
+            true => ledger.map_or_else(|| Ledger::open(&self.data_dir), Ok)?.save(&mut unsaved, &new_projects),
+            false => Ok(()),
+        };
+        let (usage, saved) = rayon::join(|| Usage::new(settle(records), ownership, &prices), save);
+        if let Err(error) = saved {
+            trouble.push(format!(
+                "{}: {error}; this answer is whole, but what is new in it was not saved",
+                path.display()
+            ));
+        }
+
+        let Discovery { roots, problems: unlisted, .. } = discovery;
+        problems.extend(unlisted);
+        problems.sort();
+        let general = trouble.into_iter().map(|text| Warning { agent: None, text });
+        let by_source = problems
+            .into_iter()
+            .map(|problem| Warning { text: problem.to_string(), agent: Some(problem.source.agent) });
+        Snapshot { usage, prices, roots, sources: states, warnings: general.chain(by_source).collect(), files_read }
+    }
+
+    /// A run that finds nothing to keep makes no ledger.
+    fn open_ledger(&self, path: &Path) -> Result<(Option<Ledger>, HashMap<String, String>), LedgerError> {
+        if !path.try_exists()? {
+            return Ok(Default::default());
+        }
+        let ledger = Ledger::open(&self.data_dir)?;
+        let projects = ledger.projects()?;
+        Ok((Some(ledger), projects))
+    }
+
+    fn read_changes(&self, contents: &mut Contents, discovery: &Discovery, meter: &dyn Meter) -> Delta {
+        let mut delta = Delta { records: std::mem::take(&mut contents.records), ..Delta::default() };
+        let mut jobs = Vec::new();
+        for found in &discovery.found {
+            match contents.source(found.key).and_then(|stored| stored.bookmark.as_ref()) {
+                Some(bookmark) if found.is_current(bookmark) => delta.note(found, bookmark),
+                bookmark => jobs.push((found, bookmark)),
+            }
+        }
+        let snapshots: Vec<_> = self
+            .targets
+            .iter()
+            .filter(|target| target.agent.snapshot)
+            .map(|target| AgentId::new(target.agent.id))
+            .collect();
+        for stored in contents.sources().filter(|_| !snapshots.is_empty()) {
+            let name = &delta.records.sources()[stored.id.index()];
+            let bookmark = stored.bookmark.as_ref().filter(|_| snapshots.contains(&name.agent));
+            if let Some(update) = bookmark.and_then(|bookmark| removal(name, bookmark)) {
+                let unsaved = Unsaved::new(&update, Some(stored));
+                delta.take(update, unsaved, Some(stored));
+            }
+        }
+
+        let delta = Mutex::new(delta);
+        in_parallel(jobs, meter, |found, before| {
+            let stored = contents.source(found.key);
+            let read =
+                found.read(before, None).map(|update| update.map(|update| (Unsaved::new(&update, stored), update)));
+            let mut delta = delta.lock().expect("no reader panics with the lock");
+            match read {
+                Ok(Some((unsaved, update))) => {
+                    delta.note(found, &update.bookmark);
+                    delta.take(update, unsaved, stored);
+                }
+                Ok(None) => {}
+                Err(problem) => {
+                    delta.note(found, before.unwrap_or(&Bookmark::default()));
+                    delta.problems.push(problem);
+                }
+            }
+        });
+        delta.into_inner().expect("no reader panics with the lock")
+    }
+}
+
+impl Delta {
+    fn note(&mut self, found: &Found, bookmark: &Bookmark) {
+        if let Some(first) = &bookmark.damage.first {
+            let cause = match bookmark.damage.skipped {
+                1 => format!("skipped {first}"),
+                skipped => format!("skipped {skipped} records, the first at {first}"),
+            };
+            self.problems.push(Problem { source: found.name(), cause });
+        }
+        self.states.push(SourceState {
+            agent: found.agent,
+            modified: found.fingerprint.modified,
+            barren_bytes: bookmark.barren_bytes,
+            skipped: bookmark.damage.skipped,
+        });
+    }
+}
+
+fn apply_superseding(delta: &mut Delta, ledger: &Ledger) -> Result<(), LedgerError> {
+    if delta.superseded.is_empty() {
+        return Ok(());
+    }
+    let after = |(id, place): &(SourceId, usize)| Ok((*id, ledger.records_after(&delta.unsaved[*place])?));
+    let batches = delta.superseded.iter().map(after).collect::<Result<Vec<_>, LedgerError>>()?;
+    delta.records.clear(&batches.iter().map(|(id, _)| *id).collect());
+    batches.into_iter().for_each(|(id, batch)| delta.records.add(id, batch));
+    Ok(())
+}
+
+fn unreadable(path: &Path, error: LedgerError) -> String {
+    format!("{}: {error}; this answer comes from the logs alone, and lacks any that were deleted", path.display())
+}

@@ -1,0 +1,85 @@
+use itertools::Itertools;
+use pawtrail_agents::{Agent, Keeps};
+use pawtrail_model::{AgentId, Moment};
+use pawtrail_prices::PriceList;
+use pawtrail_report::{Filter, Usage};
+use pawtrail_scan::SearchedRoot;
+
+use crate::EngineError;
+
+/// The ledger and the stores as of one scan.
+pub struct Snapshot {
+    pub usage: Usage,
+    pub prices: PriceList,
+    pub roots: Vec<SearchedRoot>,
+    pub files_read: usize,
+    pub(crate) sources: Vec<SourceState>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+/// A source that is there now.
+pub(crate) struct SourceState {
+    pub agent: &'static Agent,
+    pub modified: Moment,
+    pub barren_bytes: u64,
+    pub skipped: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Warning {
+    /// `None` if it touches every agent's numbers.
+    pub agent: Option<AgentId>,
+    pub text: String,
+}
+
+impl Snapshot {
+    /// Everything that casts doubt on an answer to this filter.
+    pub fn warnings(&self, filter: &Filter) -> Vec<String> {
+        let touches = |warning: &&Warning| warning.agent.as_ref().is_none_or(|agent| filter.takes_agent(agent));
+        let of_scan = self.warnings.iter().filter(touches).map(|warning| warning.text.clone());
+        of_scan.chain(self.usage.unmatched(filter)).collect()
+    }
+
+    pub fn ledger_warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().filter(|warning| warning.agent.is_none()).map(|warning| warning.text.as_str())
+    }
+
+    /// The whole id of the one session with calls whose id starts so.
+    pub fn session_named(&self, start: &str, filter: &Filter) -> Result<&str, EngineError> {
+        let settled = &self.usage.settled;
+        let origins = settled.origin_ids().filter(|origin| filter.takes_agent(settled.agent(*origin)));
+        the_one_session(start, origins.map(|origin| settled.origin(origin).session.as_str()))
+    }
+
+    /// Agents that were found, but store no token counts.
+    pub fn not_recorded(&self, filter: &Filter) -> Vec<&'static str> {
+        let silent =
+            self.sources.iter().map(|source| source.agent).filter(|agent| !agent.keeps.contains(&Keeps::Tokens));
+        let mut ids: Vec<_> = silent.map(|agent| agent.id).filter(|id| filter.takes_agent(&AgentId::new(id))).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    pub fn files_found(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// No agent is here, and none ever was.
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty() && self.usage.settled.calls.is_empty()
+    }
+}
+
+pub(crate) fn the_one_session<'a>(start: &str, ids: impl Iterator<Item = &'a str>) -> Result<&'a str, EngineError> {
+    let matches: Vec<_> = ids.filter(|id| id.starts_with(start)).sorted_unstable().dedup().collect();
+    match matches[..] {
+        [] => Err(EngineError::Failure(format!("no session's id starts with `{start}`"))),
+        [only] => Ok(only),
+        [whole, ..] if whole == start => Ok(whole),
+        _ => {
+            let (count, some) = (matches.len(), matches.iter().take(3).join(", "));
+            Err(EngineError::WrongCall(format!("{count} sessions' ids start with `{start}`, such as {some}")))
+        }
+    }
+}

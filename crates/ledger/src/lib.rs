@@ -1,0 +1,56 @@
+//! The archive of usage records. Agents delete their logs, so it is often the only copy.
+//!
+//! It is one SQLite file, migrated and never rebuilt, with no conversation text. Each source has a bookmark and a few
+//! segments: packed batches, one more for each append, of which small ones are merged. [`Ledger::load`] pours them all
+//! into [`Records`](pawtrail_model::Records), and [`Ledger::save`] stores what a scan found as [`Unsaved`] updates.
+
+mod load;
+mod packing;
+mod private;
+mod save;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use load::{Contents, StoredSource};
+pub use private::{Schema, create_private_folder};
+use rusqlite::Connection;
+pub use save::Unsaved;
+
+const SCHEMA: Schema = Schema { file_name: "ledger.db", migrations: &[include_str!("../migrations/01-records.sql")] };
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+pub struct Ledger {
+    connection: Connection,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LedgerError {
+    #[error("a newer pawtrail wrote it, and this one leaves it alone")]
+    TooNew,
+    #[error("some of its records are damaged")]
+    Damaged,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Database(#[from] rusqlite::Error),
+    #[error(transparent)]
+    Migration(#[from] rusqlite_migration::Error),
+}
+
+impl Ledger {
+    pub fn path(folder: &Path) -> PathBuf {
+        folder.join(SCHEMA.file_name)
+    }
+
+    /// Makes the ledger if there is none.
+    pub fn open(folder: &Path) -> Result<Self, LedgerError> {
+        Ok(Self { connection: SCHEMA.open(folder, LONGEST_WAIT)? })
+    }
+}
+
+/// The name that a new ledger takes.
+pub fn this_machine() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}

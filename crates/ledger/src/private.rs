@@ -1,0 +1,57 @@
+//! Opens a database of pawtrail's own: private to the user, migrated, and never one from a newer version.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, TransactionBehavior};
+use rusqlite_migration::{M, Migrations};
+
+use crate::LedgerError;
+
+pub struct Schema {
+    pub file_name: &'static str,
+    /// Only ever added to.
+    pub migrations: &'static [&'static str],
+}
+
+impl Schema {
+    /// The rollback journal is kept: unlike a WAL, it lets a run that changes nothing write nothing.
+    pub fn open(&self, folder: &Path, longest_wait: Duration) -> Result<Connection, LedgerError> {
+        let path = folder.join(self.file_name);
+        if !path.try_exists()? {
+            create_private_folder(folder)?;
+            // SQLite gives its journal the permissions of the database.
+            create_private_file(&path)?;
+        }
+        let mut connection = Connection::open(&path)?;
+        connection.busy_timeout(longest_wait)?;
+        connection.set_transaction_behavior(TransactionBehavior::Immediate);
+        let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if version as usize > self.migrations.len() {
+            return Err(LedgerError::TooNew);
+        }
+        if (version as usize) < self.migrations.len() {
+            let one_at_a_time = create_private_file(&path.with_extension("lock"))?;
+            one_at_a_time.lock()?;
+            connection.pragma_update(None, "page_size", 16384)?;
+            Migrations::from_iter(self.migrations.iter().copied().map(M::up)).to_latest(&mut connection)?;
+        }
+        Ok(connection)
+    }
+}
+
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+fn create_private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(path)
+}

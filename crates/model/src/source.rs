@@ -1,0 +1,102 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Batch, Key, Moment, Name};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct AgentId(Name);
+
+impl AgentId {
+    pub fn new(id: &str) -> Self {
+        Self(id.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for AgentId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// One file, database or folder of one agent. It may be long gone.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceName {
+    pub agent: AgentId,
+    pub path: String,
+}
+
+impl SourceName {
+    pub fn key(&self) -> Key {
+        Key::of("source", (&self.agent, &self.path))
+    }
+}
+
+/// Taken before a read, so that a write during the read shows as a change next time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    pub size: u64,
+    pub modified: Moment,
+    /// A hash of the finer details: exact times, file numbers, a database's WAL.
+    #[serde(with = "postcard::fixint::le")]
+    pub details: u64,
+}
+
+/// How far a source has been read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub fingerprint: Fingerprint,
+    pub reader_version: u32,
+    /// The source has only ever grown, so reading it again finds every record that it ever gave.
+    pub intact: bool,
+    /// How much the source has grown since it last gave any usage.
+    pub barren_bytes: u64,
+    pub damage: Damage,
+    /// The reader's own note of where to go on.
+    pub cursor: Vec<u8>,
+}
+
+/// The records of a source that could not be read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Damage {
+    pub skipped: u64,
+    /// The place and cause of the first. It never quotes the record.
+    pub first: Option<String>,
+}
+
+impl Damage {
+    pub fn note(&mut self, describe: impl FnOnce() -> String) {
+        self.skipped += 1;
+        self.first.get_or_insert_with(describe);
+    }
+
+    pub fn followed_by(self, later: Self) -> Self {
+        Self { skipped: self.skipped + later.skipped, first: self.first.or(later.first) }
+    }
+}
+
+/// What a read means for the records that a source gave before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The read went on from the bookmark, or is the first.
+    Extend,
+    /// The source was rewritten and read again. What it no longer holds stays: it was billed.
+    Reread,
+    /// A better reader read a rewritten source. Its records win by key, and the others stay.
+    Correct,
+    /// The read is the whole truth: a snapshot, or a better reader's pass over an intact source.
+    Replace,
+}
+
+/// The outcome of reading one source.
+#[derive(Debug)]
+pub struct Update {
+    pub source: SourceName,
+    pub change: Change,
+    pub bookmark: Bookmark,
+    pub batch: Batch,
+}

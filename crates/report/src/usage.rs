@@ -1,0 +1,98 @@
+use foldhash::HashMap;
+use pawtrail_model::{Call, OriginId, Settled, Usd};
+use pawtrail_prices::{Cost, PriceList, Tariff};
+
+use crate::{Filter, Sums};
+
+/// Whose the calls are, beyond what their records say.
+#[derive(Debug, Default)]
+pub struct Ownership {
+    /// Each working directory's repository.
+    pub projects: HashMap<String, String>,
+    pub machine: String,
+    pub user: Option<String>,
+}
+
+/// The settled ledger, ready to be asked.
+pub struct Usage {
+    pub settled: Settled,
+    pub ownership: Ownership,
+    tariffs: Vec<Tariff>,
+    tariff_of_origin: Vec<u32>,
+}
+
+impl Usage {
+    pub fn new(settled: Settled, ownership: Ownership, prices: &PriceList) -> Self {
+        let (mut tariffs, mut places) = (Vec::new(), HashMap::default());
+        let tariff_of_origin = (settled.origins.iter().map(|origin| {
+            *places.entry((&origin.model, &origin.provider, &origin.modifiers)).or_insert_with(|| {
+                let origin = origin.borrowed();
+                tariffs.push(prices.tariff(origin.provider, origin.model, &origin.modifiers));
+                tariffs.len() as u32 - 1
+            })
+        }))
+        .collect();
+        Self { settled, ownership, tariffs, tariff_of_origin }
+    }
+
+    pub fn project(&self, origin: OriginId) -> Option<&str> {
+        Some(self.ownership.project_of(self.settled.origin(origin).cwd.as_deref()?))
+    }
+
+    pub fn tariff(&self, origin: OriginId) -> &Tariff {
+        &self.tariffs[self.tariff_of_origin[origin.index()] as usize]
+    }
+
+    pub fn cost(&self, call: &Call) -> Cost {
+        if call.tokens.is_zero() && call.web_searches() == 0 {
+            return Cost::Exact(Usd::ZERO);
+        }
+        self.tariff(call.origin).cost(call.at, call.tokens, call.web_searches(), self.settled.origin(call.origin).grain)
+    }
+
+    pub fn add_to(&self, sums: &mut Sums, call: &Call) {
+        sums.add(call, self.settled.origin(call.origin).grain, self.cost(call));
+    }
+
+    /// Whether the filter, but for its times, takes this origin's calls.
+    pub(crate) fn takes(&self, filter: &Filter, id: OriginId) -> bool {
+        let origin = self.settled.origin(id);
+        filter.takes_agent(self.settled.agent(id))
+            && filter.takes_model(origin.model.as_deref())
+            && filter.takes_session(&origin.session, origin.subagent.as_deref())
+            && (filter.projects.is_empty() || filter.takes_project(self.project(id), origin.cwd.as_deref()))
+    }
+
+    /// The calls with tokens or searches that the filter takes, in order of time.
+    pub fn calls(&self, filter: &Filter) -> Vec<&Call> {
+        let taken: Vec<_> = self.settled.origin_ids().map(|origin| self.takes(filter, origin)).collect();
+        let is_wanted = |call: &&Call| {
+            taken[call.origin.index()]
+                && filter.time.contains(&call.at)
+                && (!call.tokens.is_zero() || call.web_searches() > 0)
+        };
+        let mut calls: Vec<_> = self.settled.calls.iter().filter(is_wanted).map(|call| (call.at, call)).collect();
+        calls.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.key.cmp(&right.1.key)));
+        calls.into_iter().map(|(_, call)| call).collect()
+    }
+
+    /// Each model, project or session asked for that no call has at any time. A zero for it would mislead.
+    pub fn unmatched(&self, filter: &Filter) -> Vec<String> {
+        let only = Filter::default;
+        let models =
+            filter.models.iter().map(|model| ("model", model, Filter { models: vec![model.clone()], ..only() }));
+        let projects =
+            filter.projects.iter().map(|name| ("project", name, Filter { projects: vec![name.clone()], ..only() }));
+        let sessions =
+            filter.sessions.iter().map(|id| ("session", id, Filter { sessions: vec![id.clone()], ..only() }));
+        let is_unmatched = |alone: &Filter| !self.settled.origin_ids().any(|origin| self.takes(alone, origin));
+        let unmatched = models.chain(projects).chain(sessions).filter(|(_, _, alone)| is_unmatched(alone));
+        unmatched.map(|(kind, value, _)| format!("no call has the {kind} `{value}`")).collect()
+    }
+}
+
+impl Ownership {
+    pub fn project_of<'a>(&'a self, cwd: &'a str) -> &'a str {
+        self.projects.get(cwd).map_or(cwd, String::as_str)
+    }
+}

@@ -1,0 +1,76 @@
+use jiff::civil::Weekday;
+use jiff::tz::TimeZone;
+use pawtrail_model::*;
+use pawtrail_prices::{OwnPrices, PriceList};
+use pawtrail_report::*;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const MODELS: [&str; 3] = ["claude-sonnet-4-6", "gpt-5.5", "made-up"];
+
+fn at(time: &str) -> Moment {
+    Moment::parse(&format!("2026-10-24T{time}:00Z")).unwrap()
+}
+
+fn usage(calls: impl IntoIterator<Item = (Moment, usize, Counts)>) -> Usage {
+    let mut batch = Batch::default();
+    for (number, (at, model, counts)) in calls.into_iter().enumerate() {
+        let origin = Origin { session: ["a", "b"][number % 2], model: Some(MODELS[model]), ..Origin::default() };
+        batch.push_call(&origin, Call::new(Key::of("test", number), at, counts.into()));
+    }
+    let mut records = Records::default();
+    let source = records.add_source(SourceName { agent: AgentId::new("test"), path: "log".into() });
+    records.add(source, batch);
+    Usage::new(settle(records), Ownership::default(), &PriceList::new(OwnPrices::default(), None))
+}
+
+fn sonnet_at(times: &[&str]) -> Usage {
+    let counts = Counts { input: 1000, cache_read: 10_000, cache_write: 2000, output: 500, ..Counts::default() };
+    usage(times.iter().map(|time| (at(time), 0, counts)))
+}
+
+#[test]
+fn an_active_block_is_projected_from_its_pace() {
+    let usage = sonnet_at(&["07:12", "07:42", "08:12"]);
+    let blocks = usage.blocks(&Filter::default(), 5 * Moment::HOUR, at("09:00"));
+    let [block] = blocks.as_slice() else { panic!("{blocks:?}") };
+    assert_eq!((block.start, block.end, block.is_active), (at("07:00"), at("12:00"), true));
+    assert_eq!(block.burn_rate.unwrap().tokens_per_minute, 675.0);
+    let projection = block.projection.unwrap();
+    assert_eq!((projection.remaining_minutes, projection.total_tokens), (180, 162_000));
+    assert_eq!(projection.total_cost.to_string(), "0.25");
+    assert_eq!(block.limit_status(200_000).unwrap().status, "warning");
+}
+
+#[test]
+fn a_call_at_a_blocks_end_stays_and_only_a_longer_pause_is_a_gap() {
+    let usage = sonnet_at(&["01:30", "06:00", "11:00", "16:20"]);
+    let blocks = usage.blocks(&Filter::default(), 5 * Moment::HOUR, at("23:00"));
+    let outline: Vec<_> = blocks.iter().map(|block| (block.start, block.is_gap, block.row.sums.calls)).collect();
+    let expected = [("01:00", false, 2), ("11:00", false, 1), ("16:00", true, 0), ("16:00", false, 1)];
+    assert_eq!(outline, expected.map(|(start, is_gap, calls)| (at(start), is_gap, calls)));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn groups_add_up_to_the_total_in_every_zone(
+        calls in prop::collection::vec((0..60 * 24 * 45i64, 0..3usize, 1..400_000u64), 0..80),
+        zone in prop::sample::select(&["UTC", "Europe/Paris", "Asia/Kathmandu", "Australia/Lord_Howe", "Pacific/Pago_Pago"][..]),
+        billing_day in 1..=31i8,
+    ) {
+        let right: u64 = calls.iter().map(|(_, _, input)| input).sum();
+        let call = |(minutes, model, input)| (at("00:00").plus(minutes * Moment::MINUTE), model, Counts { input, ..Counts::default() });
+        let usage = usage(calls.into_iter().map(call));
+        let calendar = Calendar { zone: TimeZone::get(zone).unwrap(), week_start: Weekday::Sunday, billing_day };
+        let whole = usage.report(&[], &Filter::default(), &calendar).totals.sums;
+        prop_assert_eq!(whole.tokens.total(), right);
+        use Dimension::*;
+        for by in [&[Hour][..], &[Day, Model], &[Month, Week], &[Session, Month]] {
+            let report = usage.report(by, &Filter::default(), &calendar);
+            prop_assert_eq!(report.rows.iter().map(|row| row.sums).sum::<Sums>(), whole);
+            prop_assert_eq!(report.totals.sums, whole);
+        }
+    }
+}

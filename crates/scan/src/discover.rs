@@ -1,0 +1,96 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use foldhash::HashSet;
+use pawtrail_agents::{Agent, Files, Host};
+use pawtrail_model::{AgentId, Fingerprint, Key, SourceName};
+
+use crate::walk::{Walk, folders_matching};
+
+/// An agent to look for.
+#[derive(Clone)]
+pub struct Target {
+    pub agent: &'static Agent,
+    pub extra_roots: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub struct Discovery {
+    pub found: Vec<Found>,
+    pub roots: Vec<SearchedRoot>,
+    pub problems: Vec<Problem>,
+}
+
+/// A source that is there now.
+pub struct Found {
+    pub agent: &'static Agent,
+    pub files: &'static Files,
+    pub path: PathBuf,
+    pub root: Arc<Path>,
+    /// The key of its [`SourceName`].
+    pub key: Key,
+    pub fingerprint: Fingerprint,
+}
+
+impl Found {
+    pub fn name(&self) -> SourceName {
+        name_of(self.agent, &self.path)
+    }
+}
+
+pub(crate) fn name_of(agent: &Agent, path: &Path) -> SourceName {
+    SourceName { agent: AgentId::new(agent.id), path: path.to_string_lossy().into_owned() }
+}
+
+#[derive(Clone, Debug)]
+pub struct SearchedRoot {
+    pub agent: AgentId,
+    /// It may hold `*`.
+    pub path: PathBuf,
+    pub exists: bool,
+}
+
+/// A folder or source that could not be read. What it gave before stays.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Problem {
+    pub source: SourceName,
+    pub cause: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.source.path, self.cause)
+    }
+}
+
+/// `wanted` picks the kinds of file to look for.
+pub fn discover(host: &Host, targets: &[Target], wanted: fn(&Files) -> bool) -> Discovery {
+    let (mut roots, mut walks) = (Vec::new(), Vec::new());
+    for Target { agent, extra_roots } in targets {
+        for (number, store) in agent.stores.iter().enumerate() {
+            let extra = extra_roots.iter().filter(|_| number == 0).map(|root| (root.clone(), ""));
+            // Two roots can be one folder, through a link or on a disk that ignores letter case.
+            let mut seen = HashSet::default();
+            for (base, below) in store.roots.iter().flat_map(|root| root.resolve(host)).chain(extra) {
+                let folders = folders_matching(&base, below);
+                let path = if below.is_empty() { base } else { base.join(below) };
+                roots.push(SearchedRoot { agent: AgentId::new(agent.id), path, exists: !folders.is_empty() });
+                for folder in folders {
+                    let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+                    if seen.insert(real.clone()) {
+                        let root = Arc::<Path>::from(std::path::absolute(&folder).unwrap_or(folder));
+                        let files = store.files.iter().filter(|files| wanted(files));
+                        walks.extend(files.map(|files| Walk::new(agent, files, root.clone(), real.clone())));
+                    }
+                }
+            }
+        }
+    }
+    let discovery = Mutex::new(Discovery { roots, ..Discovery::default() });
+    rayon::scope(|scope| walks.iter().for_each(|walk| walk.start(scope, &discovery)));
+    let mut discovery = discovery.into_inner().expect("no walker panics");
+    discovery.found.sort_unstable_by_key(|found| found.key);
+    discovery.found.dedup_by_key(|found| found.key);
+    discovery
+}

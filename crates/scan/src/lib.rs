@@ -1,0 +1,15 @@
+//! Finds sources, sees what changed, and reads it.
+//!
+//! [`discover`] walks the roots of each [`Target`] in parallel and fingerprints every source. [`Found::is_current`]
+//! holds a fingerprint against a bookmark, and [`Found::read`] turns what is new into an update. Nothing here knows a
+//! format or where updates are kept.
+
+mod discover;
+mod fingerprint;
+mod project;
+mod read;
+mod walk;
+
+pub use discover::{Discovery, Found, Problem, SearchedRoot, Target, discover};
+pub use project::repository_of;
+pub use read::{Meter, in_parallel, removal};

@@ -1,0 +1,147 @@
+//! Follows one file pattern down from one root, listing only the folders that can lead to a match.
+
+use std::fs::{self, DirEntry, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use fast_glob::glob_match;
+use foldhash::HashSet;
+use pawtrail_agents::{Agent, Files, Shape};
+use rayon::Scope;
+
+use crate::discover::name_of;
+use crate::{Discovery, Found, Problem, fingerprint};
+
+const ANY_DEPTH: &str = "**";
+
+fn is_literal(step: &str) -> bool {
+    !step.contains(['*', '?', '{', '['])
+}
+
+fn steps(pattern: &str) -> impl Iterator<Item = &str> {
+    pattern.split('/').filter(|step| !step.is_empty())
+}
+
+/// The paths that a root's pattern stands for. One that cannot be looked at is kept, so that its walk says why.
+pub fn folders_matching(base: &Path, pattern: &str) -> Vec<PathBuf> {
+    let mut paths = vec![base.to_owned()];
+    for step in steps(pattern) {
+        if is_literal(step) {
+            paths.iter_mut().for_each(|path| path.push(step));
+        } else {
+            let entries = paths.iter().filter_map(|path| fs::read_dir(path).ok()).flatten().flatten();
+            let matching = entries.filter(|entry| glob_match(step, entry.file_name().as_encoded_bytes()));
+            paths = matching.map(|entry| entry.path()).collect();
+        }
+    }
+    paths.retain(|path| fs::metadata(path).err().is_none_or(|error| !is_absence(&error)));
+    paths.sort();
+    paths
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+pub struct Walk {
+    agent: &'static Agent,
+    files: &'static Files,
+    steps: Vec<&'static str>,
+    root: Arc<Path>,
+    real_root: PathBuf,
+    followed_links: Mutex<HashSet<PathBuf>>,
+}
+
+impl Walk {
+    pub fn new(agent: &'static Agent, files: &'static Files, root: Arc<Path>, real_root: PathBuf) -> Self {
+        Self { agent, files, steps: steps(files.pattern).collect(), root, real_root, followed_links: Mutex::default() }
+    }
+
+    pub fn start<'a>(&'a self, scope: &Scope<'a>, into: &'a Mutex<Discovery>) {
+        self.descend(self.root.to_path_buf(), &self.steps, scope, into);
+    }
+
+    fn descend<'a>(&'a self, mut path: PathBuf, steps: &'a [&str], scope: &Scope<'a>, into: &'a Mutex<Discovery>) {
+        scope.spawn(move |scope| {
+            let (literal, steps) = steps.split_at(steps.iter().take_while(|step| is_literal(step)).count());
+            path.extend(literal);
+            let mut found = Vec::new();
+            let outcome = match steps {
+                [] => fs::metadata(&path).and_then(|metadata| self.take(path.clone(), &metadata, &mut found)),
+                _ => self.list(&path, steps, &mut found, scope, into),
+            };
+            let mut discovery = into.lock().expect("no walker panics");
+            discovery.found.append(&mut found);
+            if let Some(error) = outcome.err().filter(|error| !is_absence(error)) {
+                discovery.problems.push(Problem { source: name_of(self.agent, &path), cause: error.to_string() });
+            }
+        });
+    }
+
+    fn list<'a>(
+        &'a self,
+        folder: &Path,
+        steps: &'a [&str],
+        found: &mut Vec<Found>,
+        scope: &Scope<'a>,
+        into: &'a Mutex<Discovery>,
+    ) -> io::Result<()> {
+        let named = |entry: DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry);
+        let entries = fs::read_dir(folder)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
+        let mut names: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
+        if self.files.superseded.is_some() {
+            names.sort_unstable();
+        }
+        let (any_depth, step, rest) = match steps {
+            [ANY_DEPTH, step, rest @ ..] => (true, step, rest),
+            [step, rest @ ..] => (false, step, rest),
+            [] => return Ok(()),
+        };
+        let mut outcome = Ok(());
+        for (name, entry) in
+            entries.iter().filter(|(name, _)| !self.files.except.iter().any(|glob| glob_match(glob, name)))
+        {
+            let Ok(kind) = entry.file_type() else { continue };
+            // A link that leads nowhere, or to itself, is no source.
+            let linked = kind.is_symlink().then(|| fs::metadata(entry.path()).ok()).flatten();
+            let is_folder = linked.as_ref().map_or(kind.is_dir(), Metadata::is_dir);
+            if any_depth && is_folder && (linked.is_none() || self.is_first_way_out(&entry.path())) {
+                self.descend(entry.path(), steps, scope, into);
+            }
+            let can_match = is_folder == (!rest.is_empty() || self.files.reader.shape() == Shape::Folder);
+            if !can_match || !glob_match(step, name) {
+                continue;
+            }
+            if !rest.is_empty() {
+                self.descend(entry.path(), rest, scope, into);
+            } else if !self.files.superseded.is_some_and(|superseded| superseded(name, &names)) {
+                let metadata = linked.map_or_else(|| entry.metadata(), Ok);
+                let taken = metadata.and_then(|metadata| self.take(entry.path(), &metadata, found));
+                outcome = outcome.and(taken.or_else(|error| if is_absence(&error) { Ok(()) } else { Err(error) }));
+            }
+        }
+        outcome
+    }
+
+    /// A link is followed once, and not if it leads back to a folder above it or to one beside it.
+    fn is_first_way_out(&self, link: &Path) -> bool {
+        let (Ok(target), Some(Ok(here))) = (link.canonicalize(), link.parent().map(Path::canonicalize)) else {
+            return false;
+        };
+        !here.starts_with(&target)
+            && !self.real_root.starts_with(&target)
+            && target.parent() != Some(&here)
+            && self.followed_links.lock().expect("no walker panics").insert(target)
+    }
+
+    /// Opening a FIFO or a device could block for ever, so only plain files and folders are sources.
+    fn take(&self, path: PathBuf, metadata: &Metadata, found: &mut Vec<Found>) -> io::Result<()> {
+        let shape = self.files.reader.shape();
+        if if shape == Shape::Folder { metadata.is_dir() } else { metadata.is_file() } {
+            let (key, fingerprint) = (name_of(self.agent, &path).key(), fingerprint::of(&path, metadata, shape)?);
+            found.push(Found { agent: self.agent, files: self.files, path, root: self.root.clone(), key, fingerprint });
+        }
+        Ok(())
+    }
+}

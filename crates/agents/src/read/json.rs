@@ -1,20 +1,37 @@
 //! The pieces that readers' `serde` structs are made of.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use pawtrail_model::{Moment, Usd};
-use serde::de::{self, Deserialize, Deserializer, Visitor};
+use serde::de::{self, Deserialize, Deserializer};
 pub use serde_json::value::RawValue as Raw;
 
 use super::Flaw;
 
-/// Invalid UTF-8 in a transcript must not cost a call its counts. The first call is the fast one, for valid text.
+/// Invalid text must not cost a call its counts, so bad UTF-8 and halves of surrogate pairs become U+FFFD.
 pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    static SURROGATE: LazyLock<Finder> = LazyLock::new(|| Finder::new(br"\ud"));
+    let mut text = simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+    let mut from = 0;
+    // JavaScript, which leaves such halves when it cuts a string, writes them in lower case.
+    while let Some(start) = SURROGATE.find(&text.as_bytes()[from..]).map(|further| from + further) {
+        let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix(r"\u")?, 16).ok();
+        let is_escape = text[..start].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 0;
+        from = match (unit(start).filter(|_| is_escape), unit(start + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => start + 12,
+            (Some(0xd800..=0xdfff), _) => {
+                text.to_mut().replace_range(start..start + 6, r"\ufffd");
+                start + 6
+            }
+            _ => start + 1,
+        };
+    }
+    text
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Flaw> {
@@ -67,9 +84,10 @@ pub fn flat_head(object: &[u8]) -> Option<&[u8]> {
     Some(&object[..1 + memchr::memchr2(b'{', b'[', inside).unwrap_or(inside.len())])
 }
 
-/// A string that borrows where it can, and in which half a surrogate pair becomes U+FFFD instead of an error.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Text<'a>(pub Cow<'a, str>);
+/// A string that borrows where it can, which a `Cow` inside an `Option` does not.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 impl std::ops::Deref for Text<'_> {
     type Target = str;
@@ -82,30 +100,6 @@ impl std::ops::Deref for Text<'_> {
 impl From<Text<'_>> for String {
     fn from(text: Text) -> Self {
         text.0.into_owned()
-    }
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Bytes;
-
-        impl<'de> Visitor<'de> for Bytes {
-            type Value = Text<'de>;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str("a string")
-            }
-
-            fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Text<'de>, E> {
-                Ok(Text(text_of(bytes)))
-            }
-
-            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text<'de>, E> {
-                Ok(Text(text_of(bytes).into_owned().into()))
-            }
-        }
-
-        deserializer.deserialize_bytes(Bytes)
     }
 }
 
@@ -169,7 +163,7 @@ mod tests {
 
     #[test]
     fn half_a_surrogate_pair_keeps_the_text_around_it() {
-        let text: Text = parse(r#""a\ud83d b""#).unwrap();
-        assert!(text.starts_with("a\u{fffd}") && text.ends_with(" b"));
+        let mended = text_of(br#""a\ud83d \ud83d\udc3e \\ud83d \udc3e""#);
+        assert_eq!(&*parse::<Text>(&mended).unwrap(), "a\u{fffd} 🐾 \\ud83d \u{fffd}");
     }
 }

@@ -76,12 +76,21 @@ impl<Format: LineFormat> Log<Format> {
             }
             let outcome = match line.is_cut {
                 true => Err(Flaw::TooLarge(LONGEST_LINE_MIB)),
-                false => self.0.line(state, &json::text_of(line.bytes), sink),
+                false => self.parse(line.bytes, state, sink),
             };
             sink.unless_flawed(format_args!("line {}", line.number), outcome);
         });
         self.0.pause(state, sink);
         outcome
+    }
+
+    /// Counts are in fields that are as good as always valid, so a usage scan mends a line only once it has failed.
+    fn parse(&self, line: &[u8], state: &mut Format::State, sink: &mut Sink) -> Result<(), Flaw> {
+        let as_it_is = simdutf8::basic::from_utf8(line).ok().filter(|_| !sink.wants_conversation());
+        match as_it_is.map(|text| self.0.line(state, text, sink)) {
+            None | Some(Err(Flaw::NotJson(_))) => self.0.line(state, &json::text_of(line), sink),
+            Some(outcome) => outcome,
+        }
     }
 
     /// A torn last frame keeps the lines before it.

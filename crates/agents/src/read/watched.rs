@@ -5,7 +5,7 @@ use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
-use super::json::{Raw, loosely};
+use super::json::{Raw, Text, loosely};
 
 /// A struct, with the keys beside its fields that hold a number other than zero.
 ///
@@ -79,18 +79,16 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watch<'_, V> {
     }
 }
 
-#[derive(serde::Deserialize)]
-struct MapKey<'a>(#[serde(borrow)] std::borrow::Cow<'a, str>);
-
 impl<'de, M: MapAccess<'de>> MapAccess<'de> for Watch<'_, M> {
     type Error = M::Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, M::Error> {
-        while let Some(MapKey(key)) = self.inner.next_key()? {
+        while let Some(Text(key)) = self.inner.next_key()? {
             if let Some(field) = self.fields.iter().find(|field| **field == key) {
                 return seed.deserialize(BorrowedStrDeserializer::new(field)).map(Some);
             }
-            if loosely::<Value>(self.inner.next_value::<&Raw>()?).is_some_and(|value| holds_a_count(&value)) {
+            let value: &Raw = self.inner.next_value()?;
+            if value.get() != "null" && loosely::<Value>(value).is_some_and(|value| holds_a_count(&value)) {
                 self.unknown_counts.push(key.as_ref().into());
             }
         }

@@ -24,8 +24,8 @@ pub struct Line<'a> {
     pub cwd: Option<Text<'a>>,
     pub git_branch: Option<Text<'a>>,
     pub version: Option<Text<'a>>,
-    pub message: Option<ApiMessage<'a>>,
-    pub attachment: Option<Attachment<'a>>,
+    pub message: Option<Box<ApiMessage<'a>>>,
+    pub attachment: Option<Box<Attachment<'a>>>,
     pub tool_use_result: Option<&'a Raw>,
     pub model_usage: Option<BTreeMap<String, ModelUsage>>,
     pub start_time: Option<i64>,
@@ -43,7 +43,7 @@ pub struct ApiMessage<'a> {
     pub model: Option<Text<'a>>,
     pub stop_reason: Option<IgnoredAny>,
     pub content: Option<&'a Raw>,
-    pub usage: Option<Watched<Usage<'a>>>,
+    pub usage: Option<Box<Watched<Usage<'a>>>>,
 }
 
 /// A block of a message's content.

@@ -2,6 +2,7 @@
 
 mod conversation;
 mod line;
+mod repeat;
 mod transcript;
 
 use pawtrail_model::Scope;

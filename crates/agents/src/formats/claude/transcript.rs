@@ -8,6 +8,7 @@ use pawtrail_model::{Call, Extras, Includes, Key, Moment, Name, Origin, Quota, R
 use serde::{Deserialize, Serialize};
 
 use super::line::{ApiMessage, Attachment, Line, Usage};
+use super::repeat::Repeat;
 use super::{ANSWER_FIELDS, FAMILY, RESULT_FIELDS, conversation, session_scope};
 use crate::read::json::{self, Count, Text, filled};
 use crate::read::log::LineFormat;
@@ -29,6 +30,8 @@ pub struct State {
     claimed: bool,
     last: Last,
     unnumbered: Option<Unnumbered>,
+    #[serde(skip)]
+    repeat: Repeat,
 }
 
 /// What `cost-state` lines, side calls and tool results do not say themselves.
@@ -39,6 +42,7 @@ struct Last {
     branch: Option<Name>,
     version: Option<Name>,
     model: Option<Name>,
+    call: Option<Key>,
 }
 
 /// The last answer that came without a request id.
@@ -81,23 +85,30 @@ impl LineFormat for Transcript {
             Some((b"custom-title" | b"ai-title", _)) => usage_only,
             Some((b"assistant" | b"user" | b"system" | b"cost-state" | b"attachment", _)) => false,
             Some(_) => true,
-            None => json::flat_head(line).filter(|head| head.ends_with(b",\"attachment\":")).is_some_and(|head| {
-                json::leading_type(&line[head.len()..]).is_some_and(|(kind, _)| usage_only || kind != b"queued_command")
-            }),
+            None => match json::flat_head(line).map(|head| line.split_at(head.len())) {
+                Some((head, message)) if head.ends_with(b",\"message\":") => {
+                    usage_only && state.repeat.is(head, message)
+                }
+                Some((head, attachment)) if head.ends_with(b",\"attachment\":") => {
+                    json::leading_type(attachment).is_some_and(|(kind, _)| usage_only || kind != b"queued_command")
+                }
+                _ => false,
+            },
         }
     }
 
     fn line(&self, state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
         let line: Line = match json::parse(text) {
             Ok(line) => line,
-            Err(flaw) => return if is_of_no_concern(text) { Ok(()) } else { Err(flaw) },
+            Err(Flaw::BadValue(_)) if is_of_no_concern(text) => return Ok(()),
+            Err(flaw) => return Err(flaw),
         };
         let at = json::moment(&line.timestamp);
         state.born = state.born.or(at);
         match line.kind.as_deref().unwrap_or_default() {
             "assistant" => {
-                state.last.follow(&line, at);
-                state.answer(&line, sink)?;
+                state.answer(&line, at, sink)?;
+                state.repeat.expect(text, &line);
             }
             "user" if !state.tool_results(&line, at, sink) => state.last.follow(&line, at),
             "system" => state.last.follow(&line, at),
@@ -149,8 +160,8 @@ impl State {
         }
     }
 
-    fn answer(&mut self, line: &Line, sink: &mut Sink) -> Result<(), Flaw> {
-        let at = self.last.at.ok_or(Flaw::Missing("timestamp"))?;
+    fn answer(&mut self, line: &Line, at: Option<Moment>, sink: &mut Sink) -> Result<(), Flaw> {
+        let at = at.or(self.last.at).ok_or(Flaw::Missing("timestamp"))?;
         let model = line.message.as_ref().and_then(|message| filled(&message.model));
         if model == Some("<synthetic>") {
             line.message.iter().for_each(|notice| note_usage_limit(notice, at, sink));
@@ -168,7 +179,11 @@ impl State {
             None => self.unnumbered_key(id, line, message, tokens),
         };
         self.inherited |= filled(&line.request_session_id).is_some_and(|owner| Some(owner) != filled(&line.session_id));
-        remember(&mut self.last.model, model);
+        // Further blocks of a call may be passed over, so they must leave no trace either way.
+        if self.last.call.replace(key) != Some(key) {
+            self.last.follow(line, Some(at));
+            remember(&mut self.last.model, model);
+        }
 
         let must_claim = !std::mem::replace(&mut self.claimed, true);
         let origin = self.origin(line);

@@ -38,10 +38,10 @@ pub struct Payload<'a> {
 
     pub response_id: Option<Text<'a>>,
     pub usage: Option<Watched<Usage>>,
-    pub info: Option<Info>,
-    pub thread_settings: Option<Settings<'a>>,
+    pub info: Option<Box<Info>>,
+    pub thread_settings: Option<Box<Settings<'a>>>,
     pub compaction_response_id: Option<Text<'a>>,
-    pub resume_metadata: Option<ResumeMetadata<'a>>,
+    pub resume_metadata: Option<Box<ResumeMetadata<'a>>>,
 }
 
 impl Payload<'_> {

@@ -69,12 +69,11 @@ impl LineFormat for Rollout {
         match json::leading_type(line) {
             Some((b"response_item", _)) => usage_only && !state.awaits_output,
             Some((b"event_msg", payload)) => match json::leading_type(payload) {
-                Some((b"token_count", _)) => {
+                Some((b"token_count", _)) if state.last_record.is_some() => {
                     state.keep_quota_line(line);
-                    state.last_record.is_some()
+                    true
                 }
-                Some((b"task_started", _)) => usage_only && state.last_record.is_some(),
-                Some((b"thread_settings_applied", _)) | None => false,
+                Some((b"token_count" | b"thread_settings_applied", _)) | None => false,
                 Some(_) => usage_only,
             },
             Some((b"world_state" | b"inter_agent_communication_metadata", _)) => true,
@@ -83,11 +82,12 @@ impl LineFormat for Rollout {
     }
 
     fn line(&self, state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
-        let only_talk = match json::leading_type(text.as_bytes()) {
-            Some((b"response_item", _)) => !state.awaits_output,
-            Some((b"event_msg", event)) => json::leading_type(event).is_some_and(|(kind, _)| !counts(kind)),
-            _ => false,
-        };
+        let only_talk = sink.wants_conversation()
+            && match json::leading_type(text.as_bytes()) {
+                Some((b"response_item", _)) => !state.awaits_output,
+                Some((b"event_msg", event)) => json::leading_type(event).is_some_and(|(kind, _)| !counts(kind)),
+                _ => false,
+            };
         if !only_talk {
             state.count(text, sink)?;
         }
@@ -102,7 +102,7 @@ impl LineFormat for Rollout {
 /// Whether counting needs lines or events of this type.
 fn counts(kind: &[u8]) -> bool {
     let lines: [&[u8]; 4] = [b"session_meta", b"turn_context", b"token_usage_record", b"compacted"];
-    let events: [&[u8]; 3] = [b"token_count", b"task_started", b"thread_settings_applied"];
+    let events: [&[u8]; 2] = [b"token_count", b"thread_settings_applied"];
     lines.contains(&kind) || events.contains(&kind)
 }
 
@@ -147,15 +147,16 @@ impl State {
     }
 
     fn count(&mut self, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
-        let line: Line<Payload> = match json::parse(text) {
+        let line: Line<Box<Payload>> = match json::parse(text) {
             Ok(line) => line,
-            Err(flaw) => return if is_of_no_concern(text) { Ok(()) } else { Err(flaw) },
+            Err(Flaw::BadValue(_)) if is_of_no_concern(text) => return Ok(()),
+            Err(flaw) => return Err(flaw),
         };
         let Some(payload) = &line.payload else { return Ok(()) };
         let at = || json::moment(&line.timestamp).ok_or(Flaw::Missing("timestamp"));
         match (line.kind.as_deref().unwrap_or_default(), payload.kind.as_deref().unwrap_or_default()) {
             ("session_meta", _) => self.meta(payload, at().ok(), sink),
-            ("turn_context", _) | ("event_msg", "task_started") => self.turn_context(payload, sink),
+            ("turn_context", _) => self.turn_context(payload, sink),
             ("event_msg", "thread_settings_applied") => {
                 if let Some(settings) = &payload.thread_settings {
                     self.service_tier = filled(&settings.service_tier).filter(|tier| *tier != "default").map(Name::new);
@@ -165,9 +166,7 @@ impl State {
             _ if self.is_inherited(line.ordinal) => {}
             ("token_usage_record", _) => self.usage_record(payload, at()?, sink)?,
             ("event_msg", "token_count") => {
-                if json::leading_type(text.as_bytes()).is_none() {
-                    self.keep_quota_line(text.as_bytes());
-                }
+                self.keep_quota_line(text.as_bytes());
                 if self.last_record.is_none() {
                     self.token_count(payload, at()?, sink)?;
                 }

@@ -57,6 +57,7 @@ pub struct Bookmark {
     pub barren_bytes: u64,
     pub damage: Damage,
     /// The reader's own note of where to go on.
+    #[serde(with = "serde_bytes")]
     pub cursor: Vec<u8>,
 }
 

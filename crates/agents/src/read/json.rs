@@ -9,7 +9,6 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use pawtrail_model::{Moment, Usd};
 use serde::de::{self, Deserialize, Deserializer};
-pub use serde_json::value::RawValue as Raw;
 
 use super::Flaw;
 
@@ -35,17 +34,17 @@ pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Flaw> {
-    Ok(serde_json::from_str(text)?)
+    Ok(sonic_rs::from_str(text)?)
 }
 
 /// Reads a part whose shape varies or does not matter to the counts.
-pub fn loosely<'a, T: Deserialize<'a>>(raw: impl Into<Option<&'a Raw>>) -> Option<T> {
-    serde_json::from_str(raw.into()?.get()).ok()
+pub fn loosely<'a, T: Deserialize<'a>>(raw: impl Into<Option<Raw<'a>>>) -> Option<T> {
+    sonic_rs::from_str(raw.into()?.get()).ok()
 }
 
 /// The items of a list that fit `T`, so that an odd one costs only itself.
-pub fn items<'a, T: Deserialize<'a>>(list: impl Into<Option<&'a Raw>>) -> impl Iterator<Item = T> {
-    loosely::<Vec<&Raw>>(list).into_iter().flatten().filter_map(loosely)
+pub fn items<'a, T: Deserialize<'a>>(list: impl Into<Option<Raw<'a>>>) -> impl Iterator<Item = T> {
+    loosely::<Vec<Raw>>(list).into_iter().flatten().filter_map(loosely)
 }
 
 /// A whole file that is one document.
@@ -64,24 +63,23 @@ pub fn read_document(path: &Path) -> Result<String, Flaw> {
     Ok(text_of(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 
-/// Finds an object's `type` among the plain fields that open it, without parsing the rest.
-///
-/// Returns the type if it comes before any nested value, and the bytes from the first nested value on. Compact JSON
-/// gives an answer; anything else gives `None`, and the caller parses the whole.
-pub fn leading_type(object: &[u8]) -> Option<(&[u8], &[u8])> {
-    let head = flat_head(object)?;
-    let is_key = |quote: &usize| {
-        head[*quote..].starts_with(b"ype\":\"") && matches!(head[..*quote], [.., b'{' | b',', b'"', b't'])
-    };
-    let value = &head[memchr::memchr_iter(b'y', head).find(is_key)? + "ype\":\"".len()..];
-    Some((&value[..memchr::memchr(b'"', value)?], &object[head.len()..]))
+/// A value that is left as its JSON text, for a sink that wants it.
+#[derive(Clone, Copy, Debug)]
+pub struct Raw<'a>(&'a str);
+
+impl<'a> Raw<'a> {
+    pub fn get(self) -> &'a str {
+        self.0
+    }
 }
 
-/// An object's bytes up to its first nested value. All keys in them are the object's own.
-pub fn flat_head(object: &[u8]) -> Option<&[u8]> {
-    const LONGEST: usize = 768;
-    let inside = object[..object.len().min(LONGEST)].strip_prefix(b"{")?;
-    Some(&object[..1 + memchr::memchr2(b'{', b'[', inside).unwrap_or(inside.len())])
+impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match sonic_rs::LazyValue::deserialize(deserializer)?.as_raw_cow() {
+            Cow::Borrowed(text) => Ok(Self(text)),
+            Cow::Owned(_) => Err(de::Error::custom("a raw value is not part of its input")),
+        }
+    }
 }
 
 /// A string that borrows where it can, which a `Cow` inside an `Option` does not.
@@ -131,27 +129,29 @@ impl Count {
 
 impl<'de> Deserialize<'de> for Count {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = f64::deserialize(deserializer)?;
-        let count = number as u64;
-        if count as f64 == number && count <= Self::LARGEST { Ok(Self(count)) } else { Err(de::Error::custom("count")) }
+        deserializer.deserialize_u64(Self(0))
+    }
+}
+
+impl de::Visitor<'_> for Count {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a token count")
+    }
+
+    fn visit_u64<E: de::Error>(self, count: u64) -> Result<Self, E> {
+        if count <= Self::LARGEST { Ok(Self(count)) } else { Err(E::custom("too large")) }
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Self, E> {
+        if number as u64 as f64 == number { self.visit_u64(number as u64) } else { Err(E::custom("not whole")) }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn type_of(line: &str) -> Option<&str> {
-        leading_type(line.as_bytes()).map(|(kind, _)| str::from_utf8(kind).unwrap())
-    }
-
-    #[test]
-    fn only_an_objects_own_type_is_found() {
-        assert_eq!(type_of(r#"{"id":"a","type":"user","message":{"type":"x"}}"#), Some("user"));
-        assert_eq!(type_of(r#"{"message":{"type":"x"},"type":"user"}"#), None);
-        assert_eq!(type_of(r#"{"text":",\"type\":\"x\"","subtype":"y"}"#), None);
-        assert_eq!(type_of(r#"{"type": "user"}"#), None);
-    }
 
     #[test]
     fn impossible_counts_are_refused() {

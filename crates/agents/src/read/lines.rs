@@ -67,7 +67,7 @@ pub fn each_line(input: impl Read, position: &mut Position, mut take: impl FnMut
         input.consume(taken);
     }
     let last = trimmed(&carried);
-    if last.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(last).is_ok() {
+    if last.starts_with(b"{") && super::json::parse::<IgnoredAny>(&super::json::text_of(last)).is_ok() {
         position.bytes += carried_length as u64;
         give(last, carried_length, position.lines + 1);
     }

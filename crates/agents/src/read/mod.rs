@@ -2,6 +2,7 @@
 
 pub(crate) mod database;
 pub(crate) mod edits;
+pub(crate) mod head;
 pub(crate) mod json;
 mod lines;
 pub(crate) mod log;
@@ -121,11 +122,11 @@ pub enum Flaw {
     Unreadable(#[from] io::Error),
 }
 
-impl From<serde_json::Error> for Flaw {
-    fn from(error: serde_json::Error) -> Self {
+impl From<sonic_rs::Error> for Flaw {
+    fn from(error: sonic_rs::Error) -> Self {
         match error.classify() {
-            serde_json::error::Category::Eof => Self::CutShort,
-            serde_json::error::Category::Data => Self::BadValue(error.column()),
+            sonic_rs::error::Category::Eof => Self::CutShort,
+            sonic_rs::error::Category::TypeUnmatched => Self::BadValue(error.column()),
             _ => Self::NotJson(error.column()),
         }
     }

@@ -9,7 +9,7 @@ use super::edits;
 use super::json::{self, Raw, Text};
 
 /// A call from its JSON arguments, with the edits that it asks for if it is one of the usual tools for that.
-pub fn call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<&Raw>) -> Message {
+pub fn call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<Raw>) -> Message {
     // Some agents store the arguments as JSON inside a string.
     let inner = json::loosely::<Text>(arguments);
     let arguments = inner.as_deref().or(arguments.map(Raw::get)).unwrap_or_default();
@@ -55,16 +55,16 @@ fn edits_asked_for(tool: &str, arguments: &str) -> Vec<Edit> {
 /// The argument that says most stands first and bare; the others follow as `name: value`.
 fn readable_arguments(arguments: &str) -> String {
     const TELLING: &[&str] = &["command", "cmd", "file_path", "filePath", "pattern", "query", "url", "path", "prompt"];
-    let Ok(mut named) = json::parse::<BTreeMap<String, &Raw>>(arguments) else { return arguments.to_owned() };
-    let value = |raw: &Raw| json::loosely::<Text>(raw).map(String::from).or_else(|| command_line(raw));
-    let value = |raw: &Raw| value(raw).unwrap_or_else(|| raw.get().to_owned());
+    let Ok(mut named) = json::parse::<BTreeMap<String, Raw>>(arguments) else { return arguments.to_owned() };
+    let value = |raw: Raw| json::loosely::<Text>(raw).map(String::from).or_else(|| command_line(raw));
+    let value = |raw: Raw| value(raw).unwrap_or_else(|| raw.get().to_owned());
     let first = TELLING.iter().find_map(|name| named.remove(*name)).map(value);
     let others = named.into_iter().map(|(name, raw)| format!("{name}: {}", value(raw)));
     first.into_iter().chain(others).collect::<Vec<_>>().join("\n")
 }
 
 /// A command given as a list of words, without the shell that wraps it.
-pub fn command_line(words: &Raw) -> Option<String> {
+pub fn command_line(words: Raw) -> Option<String> {
     let words: Vec<String> = json::loosely::<Vec<Text>>(words)?.into_iter().map(Into::into).collect();
     Some(match words.as_slice() {
         [_shell, flag, script] if flag == "-lc" || flag == "-c" => script.clone(),
@@ -73,7 +73,7 @@ pub fn command_line(words: &Raw) -> Option<String> {
 }
 
 /// Content that is a string, or a list of parts of which some have a `text`.
-pub fn text_of_content(content: Option<&Raw>) -> String {
+pub fn text_of_content(content: Option<Raw>) -> String {
     #[derive(Deserialize)]
     struct Part<'a> {
         #[serde(borrow)]

@@ -3,7 +3,7 @@
 use pawtrail_model::{Name, Sighting};
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, Visitor};
-use serde_json::Value;
+use sonic_rs::{JsonContainerTrait, JsonValueTrait, Value};
 
 use super::json::{Raw, Text, loosely};
 
@@ -87,7 +87,7 @@ impl<'de, M: MapAccess<'de>> MapAccess<'de> for Watch<'_, M> {
             if let Some(field) = self.fields.iter().find(|field| **field == key) {
                 return seed.deserialize(BorrowedStrDeserializer::new(field)).map(Some);
             }
-            let value: &Raw = self.inner.next_value()?;
+            let value: Raw = self.inner.next_value()?;
             if value.get() != "null" && loosely::<Value>(value).is_some_and(|value| holds_a_count(&value)) {
                 self.unknown_counts.push(key.as_ref().into());
             }
@@ -101,12 +101,9 @@ impl<'de, M: MapAccess<'de>> MapAccess<'de> for Watch<'_, M> {
 }
 
 fn holds_a_count(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => number.as_f64() != Some(0.0),
-        Value::Object(fields) => fields.values().any(holds_a_count),
-        Value::Array(items) => items.iter().any(holds_a_count),
-        _ => false,
-    }
+    value.as_f64().is_some_and(|number| number != 0.0)
+        || value.as_object().is_some_and(|fields| fields.iter().any(|(_, field)| holds_a_count(field)))
+        || value.as_array().is_some_and(|items| items.iter().any(holds_a_count))
 }
 
 #[cfg(test)]
@@ -121,7 +118,7 @@ mod tests {
     #[test]
     fn only_unknown_keys_with_a_count_are_noticed() {
         let text = r#"{"audio":7,"input":3,"label":"x","none":0,"details":{"video":2},"gone":null}"#;
-        let usage: Watched<Usage> = serde_json::from_str(text).unwrap();
+        let usage: Watched<Usage> = sonic_rs::from_str(text).unwrap();
         assert_eq!(usage.input, 3);
         assert_eq!(usage.unknown_counts, ["audio", "details"]);
     }

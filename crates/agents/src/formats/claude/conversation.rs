@@ -59,7 +59,7 @@ pub fn read(line: &Line, origin: &Origin<&str>, at: Option<Moment>, sink: &mut S
 }
 
 /// Content that is a plain string counts as one text block.
-pub fn blocks(content: Option<&Raw>) -> impl Iterator<Item = Block<'_>> {
+pub fn blocks(content: Option<Raw<'_>>) -> impl Iterator<Item = Block<'_>> {
     let plain = json::loosely::<Text>(content.filter(|content| content.get().starts_with('"'))).map(Block::of_text);
     plain.into_iter().chain(json::loosely::<Vec<Block>>(content).unwrap_or_else(|| json::items(content).collect()))
 }

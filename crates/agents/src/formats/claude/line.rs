@@ -26,7 +26,7 @@ pub struct Line<'a> {
     pub version: Option<Text<'a>>,
     pub message: Option<Box<ApiMessage<'a>>>,
     pub attachment: Option<Box<Attachment<'a>>>,
-    pub tool_use_result: Option<&'a Raw>,
+    pub tool_use_result: Option<Raw<'a>>,
     pub model_usage: Option<BTreeMap<String, ModelUsage>>,
     pub start_time: Option<i64>,
     pub is_meta: Option<bool>,
@@ -42,7 +42,7 @@ pub struct ApiMessage<'a> {
     pub id: Option<Text<'a>>,
     pub model: Option<Text<'a>>,
     pub stop_reason: Option<IgnoredAny>,
-    pub content: Option<&'a Raw>,
+    pub content: Option<Raw<'a>>,
     pub usage: Option<Box<Watched<Usage<'a>>>>,
 }
 
@@ -55,9 +55,9 @@ pub struct Block<'a> {
     pub thinking: Option<Text<'a>>,
     pub id: Option<Text<'a>>,
     pub name: Option<Text<'a>>,
-    pub input: Option<&'a Raw>,
+    pub input: Option<Raw<'a>>,
     pub tool_use_id: Option<Text<'a>>,
-    pub content: Option<&'a Raw>,
+    pub content: Option<Raw<'a>>,
     pub is_error: Option<bool>,
 }
 
@@ -73,7 +73,7 @@ pub struct Attachment<'a> {
     pub kind: Option<Text<'a>>,
     pub sent: Option<Sent<'a>>,
     pub came: Option<Came<'a>>,
-    pub prompt: Option<&'a Raw>,
+    pub prompt: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::line::Line;
-use crate::read::json::{self, filled};
+use crate::read::head::Head;
+use crate::read::json::filled;
 
 /// What a line must share with the last answer to add nothing to it.
 #[derive(Default)]
@@ -25,8 +26,8 @@ impl Repeat {
 
     fn learn(&mut self, bytes: &[u8], line: &Line) -> Option<()> {
         let (id, request_id) = (filled(&line.message.as_ref()?.id)?, filled(&line.request_id)?);
-        let message = &bytes[json::flat_head(bytes)?.len()..];
-        let opening = json::flat_head(message).filter(|opening| holds(opening, id.as_bytes()))?;
+        let message = Head::of(bytes).nested;
+        let opening = Some(Head::of(message).flat).filter(|opening| holds(opening, id.as_bytes()))?;
         let usage = from_usage(message)?;
         usage[..object_length(usage)?].clone_into(&mut self.usage);
         request_id.as_bytes().clone_into(&mut self.request_id);
@@ -35,18 +36,20 @@ impl Repeat {
         Some(())
     }
 
-    /// `head` is a line up to its message, and `message` the rest.
-    pub fn is(&self, head: &[u8], message: &[u8]) -> bool {
+    pub fn is(&self, Head { flat: head, nested: message }: Head) -> bool {
+        static SIDECHAIN: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"isSidechain\":true"));
         let after_usage = || from_usage(message)?.strip_prefix(self.usage.as_slice());
         !self.opening.is_empty()
             && message.starts_with(&self.opening)
             && after_usage().is_some_and(|rest| rest.ends_with(b"}") && holds(rest, &self.request_id))
-            && holds(head, b"\"isSidechain\":true") == self.is_sidechain
+            && SIDECHAIN.find(head).is_some() == self.is_sidechain
     }
 }
 
 fn holds(bytes: &[u8], part: &[u8]) -> bool {
-    memchr::memchr_iter(part[0], bytes).any(|start| bytes[start..].starts_with(part))
+    // Ids have a `_` after their prefix, and little else has.
+    let rare = memchr::memchr(b'_', part).unwrap_or_default();
+    memchr::memchr_iter(part[rare], bytes).any(|found| found >= rare && bytes[found - rare..].starts_with(part))
 }
 
 /// The usage comes after the content, so an earlier key of that name is a tool's argument.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::line::{ApiMessage, Attachment, Line, Usage};
 use super::repeat::Repeat;
 use super::{ANSWER_FIELDS, FAMILY, RESULT_FIELDS, conversation, session_scope};
+use crate::read::head::Head;
 use crate::read::json::{self, Count, Text, filled};
 use crate::read::log::LineFormat;
 use crate::read::{Flaw, Sink, Source, tools};
@@ -69,31 +70,31 @@ impl LineFormat for Transcript {
 
     fn passes_over(&self, state: &mut State, line: &[u8], sink: &mut Sink) -> bool {
         static SEARCH_COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"searchCount\":"));
+        static RESULT_ID: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"tool_use_id\":"));
         /// Holds the end of `toolUseResult` and the few short fields after it.
         const TAIL: usize = 1500;
         let Some(at) = state.last.at.filter(|_| !state.is_side_calls) else { return false };
         let usage_only = !sink.wants_conversation();
-        match json::leading_type(line) {
-            Some((b"user", message)) if usage_only => {
-                let is_result = message.starts_with(br#"{"role":"user","content":[{"tool_use_id":"#);
+        let head = Head::of(line);
+        match head.kind() {
+            Some(b"user") if usage_only => {
+                let block = head.nested.strip_prefix(br#"{"role":"user","content":[{"#).unwrap_or_default();
+                let is_result = block.starts_with(RESULT_ID.needle())
+                    || (block.starts_with(br#""type":"tool_result","#) && RESULT_ID.find(block).is_some());
                 let passes = is_result && SEARCH_COUNT.find(&line[line.len().saturating_sub(TAIL)..]).is_none();
                 if passes {
                     sink.saw(&RESULT_FIELDS, at, state.last.version.as_deref(), &[true]);
                 }
                 passes
             }
-            Some((b"custom-title" | b"ai-title", _)) => usage_only,
-            Some((b"assistant" | b"user" | b"system" | b"cost-state" | b"attachment", _)) => false,
+            Some(b"custom-title" | b"ai-title") => usage_only,
+            Some(b"assistant" | b"user" | b"system" | b"cost-state" | b"attachment") => false,
             Some(_) => true,
-            None => match json::flat_head(line).map(|head| line.split_at(head.len())) {
-                Some((head, message)) if head.ends_with(b",\"message\":") => {
-                    usage_only && state.repeat.is(head, message)
-                }
-                Some((head, attachment)) if head.ends_with(b",\"attachment\":") => {
-                    json::leading_type(attachment).is_some_and(|(kind, _)| usage_only || kind != b"queued_command")
-                }
-                _ => false,
-            },
+            None if head.flat.ends_with(b",\"message\":") => usage_only && state.repeat.is(head),
+            None if head.flat.ends_with(b",\"attachment\":") => {
+                head.inner().kind().is_some_and(|kind| usage_only || kind != b"queued_command")
+            }
+            None => false,
         }
     }
 
@@ -108,7 +109,9 @@ impl LineFormat for Transcript {
         match line.kind.as_deref().unwrap_or_default() {
             "assistant" => {
                 state.answer(&line, at, sink)?;
-                state.repeat.expect(text, &line);
+                if !sink.wants_conversation() {
+                    state.repeat.expect(text, &line);
+                }
             }
             "user" if !state.tool_results(&line, at, sink) => state.last.follow(&line, at),
             "system" => state.last.follow(&line, at),

@@ -37,18 +37,18 @@ struct Piece<'a> {
     name: Option<Text<'a>>,
     namespace: Option<Text<'a>>,
     #[serde(alias = "message", alias = "text")]
-    content: Option<&'a Raw>,
-    summary_text: Option<&'a Raw>,
+    content: Option<Raw<'a>>,
+    summary_text: Option<Raw<'a>>,
     #[serde(alias = "input", alias = "action")]
-    arguments: Option<&'a Raw>,
-    command: Option<&'a Raw>,
+    arguments: Option<Raw<'a>>,
+    command: Option<Raw<'a>>,
     #[serde(alias = "aggregated_output")]
-    output: Option<&'a Raw>,
+    output: Option<Raw<'a>>,
     stdout: Option<Text<'a>>,
     exit_code: Option<i64>,
-    status: Option<&'a Raw>,
+    status: Option<Raw<'a>>,
     success: Option<bool>,
-    changes: Option<&'a Raw>,
+    changes: Option<Raw<'a>>,
 }
 
 pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {

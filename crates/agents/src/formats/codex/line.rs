@@ -23,7 +23,7 @@ pub struct Payload<'a> {
     pub turn_id: Option<Text<'a>>,
     pub model: Option<Text<'a>>,
     /// Not always a string, from a third party's front end.
-    pub cwd: Option<&'a Raw>,
+    pub cwd: Option<Raw<'a>>,
 
     pub id: Option<Text<'a>>,
     pub session_id: Option<Text<'a>>,
@@ -31,9 +31,9 @@ pub struct Payload<'a> {
     pub model_provider: Option<Text<'a>>,
     pub forked_from_id: Option<Text<'a>>,
     pub parent_thread_id: Option<Text<'a>>,
-    pub source: Option<&'a Raw>,
+    pub source: Option<Raw<'a>>,
     pub git: Option<Git<'a>>,
-    pub history_base: Option<&'a Raw>,
+    pub history_base: Option<Raw<'a>>,
     pub subagent_history_start_ordinal: Option<u64>,
 
     pub response_id: Option<Text<'a>>,
@@ -50,7 +50,7 @@ impl Payload<'_> {
         #[derive(Deserialize)]
         struct Source<'a> {
             #[serde(borrow)]
-            subagent: &'a Raw,
+            subagent: Raw<'a>,
         }
         #[derive(Deserialize)]
         struct Subagent {

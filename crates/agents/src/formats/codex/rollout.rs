@@ -11,6 +11,7 @@ use super::line::{self, Line, Payload, Usage};
 use super::totals::{Step, Totals};
 use super::{EVENT_FIELDS, FAMILY, META_FIELDS, RECORD_FIELDS, conversation};
 use crate::Fields;
+use crate::read::head::Head;
 use crate::read::json::{self, Text, filled};
 use crate::read::log::LineFormat;
 use crate::read::watched::Watched;
@@ -66,32 +67,36 @@ impl LineFormat for Rollout {
 
     fn passes_over(&self, state: &mut State, line: &[u8], sink: &mut Sink) -> bool {
         let usage_only = !sink.wants_conversation();
-        match json::leading_type(line) {
-            Some((b"response_item", _)) => usage_only && !state.awaits_output,
-            Some((b"event_msg", payload)) => match json::leading_type(payload) {
-                Some((b"token_count", _)) if state.last_record.is_some() => {
+        let head = Head::of(line);
+        match head.kind() {
+            Some(b"response_item") => usage_only && !state.awaits_output,
+            Some(b"event_msg") => match head.inner().kind() {
+                Some(b"token_count") if state.last_record.is_some() => {
                     state.keep_quota_line(line);
                     true
                 }
-                Some((b"token_count" | b"thread_settings_applied", _)) | None => false,
+                Some(b"token_count" | b"thread_settings_applied") | None => false,
                 Some(_) => usage_only,
             },
-            Some((b"world_state" | b"inter_agent_communication_metadata", _)) => true,
+            Some(b"world_state" | b"inter_agent_communication_metadata") => true,
             _ => false,
         }
     }
 
     fn line(&self, state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
-        let only_talk = sink.wants_conversation()
-            && match json::leading_type(text.as_bytes()) {
-                Some((b"response_item", _)) => !state.awaits_output,
-                Some((b"event_msg", event)) => json::leading_type(event).is_some_and(|(kind, _)| !counts(kind)),
-                _ => false,
-            };
-        if !only_talk {
+        if !sink.wants_conversation() {
+            return state.count(text, sink);
+        }
+        let head = Head::of(text.as_bytes());
+        let (counts, talks) = match head.kind() {
+            Some(b"response_item") => (state.awaits_output, true),
+            Some(b"event_msg") => head.inner().kind().map_or((true, true), |kind| (counts(kind), !counts(kind))),
+            kind => (true, kind.is_none()),
+        };
+        if counts {
             state.count(text, sink)?;
         }
-        if sink.wants_conversation() { conversation::read(state, text, sink) } else { Ok(()) }
+        if talks { conversation::read(state, text, sink) } else { Ok(()) }
     }
 
     fn pause(&self, state: &mut State, sink: &mut Sink) {

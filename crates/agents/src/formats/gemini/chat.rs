@@ -4,6 +4,7 @@ use pawtrail_model::{Call, Counts, Key, Merge, Moment, Name, Origin, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::{ANSWER_FIELDS, FAMILY, conversation, project};
+use crate::read::head::Head;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::LineFormat;
 use crate::read::watched::Watched;
@@ -16,11 +17,11 @@ pub struct Entry<'a> {
     #[serde(borrow)]
     session_id: Option<Text<'a>>,
     summary: Option<Text<'a>>,
-    messages: Option<Vec<&'a Raw>>,
+    messages: Option<Vec<Raw<'a>>>,
     #[serde(rename = "$set")]
     set: Option<Box<Entry<'a>>>,
     #[serde(rename = "$patch")]
-    patch: Option<&'a Raw>,
+    patch: Option<Raw<'a>>,
 
     pub id: Option<Text<'a>>,
     timestamp: Option<Text<'a>>,
@@ -28,9 +29,9 @@ pub struct Entry<'a> {
     pub kind: Option<Text<'a>>,
     model: Option<Text<'a>>,
     tokens: Option<Watched<Usage>>,
-    pub content: Option<&'a Raw>,
-    pub thoughts: Option<&'a Raw>,
-    pub tool_calls: Option<&'a Raw>,
+    pub content: Option<Raw<'a>>,
+    pub thoughts: Option<Raw<'a>>,
+    pub tool_calls: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -153,7 +154,7 @@ impl LineFormat for ChangeLog {
     }
 
     fn passes_over(&self, _: &mut Chat, line: &[u8], sink: &mut Sink) -> bool {
-        let is_user = || json::leading_type(line).is_some_and(|(kind, _)| kind == b"user");
+        let is_user = || Head::of(line).kind() == Some(b"user");
         !sink.wants_conversation() && (line.starts_with(b"{\"$patch\":") || is_user())
     }
 

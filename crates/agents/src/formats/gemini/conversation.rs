@@ -21,9 +21,9 @@ struct ToolCall<'a> {
     #[serde(borrow)]
     id: Text<'a>,
     name: Text<'a>,
-    args: Option<&'a Raw>,
+    args: Option<Raw<'a>>,
     status: Option<Text<'a>>,
-    result: Option<&'a Raw>,
+    result: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]

@@ -26,12 +26,12 @@ struct Part<'a> {
 struct ToolState<'a> {
     #[serde(borrow)]
     status: Option<Text<'a>>,
-    input: Option<&'a Raw>,
-    output: Option<&'a Raw>,
-    content: Option<&'a Raw>,
-    error: Option<&'a Raw>,
-    metadata: Option<&'a Raw>,
-    structured: Option<&'a Raw>,
+    input: Option<Raw<'a>>,
+    output: Option<Raw<'a>>,
+    content: Option<Raw<'a>>,
+    error: Option<Raw<'a>>,
+    metadata: Option<Raw<'a>>,
+    structured: Option<Raw<'a>>,
 }
 
 impl Session {

@@ -40,10 +40,10 @@ pub struct MessageData<'a> {
     tokens: Option<Watched<Usage>>,
     cost: Option<f64>,
     pub time: Option<Times>,
-    path: Option<&'a Raw>,
-    pub summary: Option<&'a Raw>,
+    path: Option<Raw<'a>>,
+    pub summary: Option<Raw<'a>>,
     pub text: Option<Text<'a>>,
-    pub content: Option<&'a Raw>,
+    pub content: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
 use pawtrail_ledger::{Contents, Ledger, LedgerError, StoredSource, Unsaved, this_machine};
-use pawtrail_model::{AgentId, Bookmark, Records, SourceId, Update, settle};
+use pawtrail_model::{AgentId, Bookmark, Records, Update, settle};
 use pawtrail_report::{Ownership, Usage};
 use pawtrail_scan::{Discovery, Found, Meter, Problem, discover, in_parallel, removal, repository_of};
 
@@ -17,8 +17,6 @@ use crate::{Engine, Snapshot, Warning};
 struct Delta {
     records: Records,
     unsaved: Vec<Unsaved>,
-    /// Sources whose earlier records are void, and the place of each one's update.
-    superseded: Vec<(SourceId, usize)>,
     directories: HashSet<String>,
     states: Vec<SourceState>,
     problems: Vec<Problem>,
@@ -32,11 +30,7 @@ impl Delta {
                 self.directories.insert(cwd.into());
             }
         }
-        if unsaved.supersedes() {
-            self.superseded.push((id, self.unsaved.len()));
-        } else {
-            self.records.add(id, update.batch);
-        }
+        self.records.add(id, update.batch);
         self.unsaved.push(unsaved);
     }
 }
@@ -56,7 +50,7 @@ impl Engine {
 
         let is_on = |agent: &str| self.targets.iter().any(|target| target.agent.id == agent);
         let (loaded, (discovery, prices)) = rayon::join(
-            || ledger.as_mut().map(|ledger| ledger.load(&is_on)).transpose(),
+            || ledger.as_mut().map(|ledger| ledger.load(&is_on, &[])).transpose(),
             || (discover(&host, &self.targets, |files| files.holds_usage), self.price_list()),
         );
         let mut contents = loaded
@@ -75,8 +69,14 @@ impl Engine {
         }
 
         let mut delta = self.read_changes(&mut contents, &discovery, meter);
-        if let Some(Err(error)) = ledger.as_ref().map(|ledger| apply_superseding(&mut delta, ledger)) {
-            trouble.push(unreadable(&path, error));
+        // Records that have been merged cannot be taken out again, so this rare case starts over.
+        if let Some(ledger) = ledger.as_ref().filter(|_| delta.unsaved.iter().any(Unsaved::supersedes)) {
+            match ledger.load(&is_on, &delta.unsaved) {
+                Ok(contents) => delta.records = contents.records,
+                Err(error) => {
+                    trouble.push(format!("{}: {error}; this answer may hold outdated records", path.display()))
+                }
+            }
         }
         let Delta { records, mut unsaved, directories, states, mut problems, .. } = delta;
         let is_new = |cwd: &String| !projects.contains_key(cwd);
@@ -188,17 +188,6 @@ impl Delta {
             skipped: bookmark.damage.skipped,
         });
     }
-}
-
-fn apply_superseding(delta: &mut Delta, ledger: &Ledger) -> Result<(), LedgerError> {
-    if delta.superseded.is_empty() {
-        return Ok(());
-    }
-    let after = |(id, place): &(SourceId, usize)| Ok((*id, ledger.records_after(&delta.unsaved[*place])?));
-    let batches = delta.superseded.iter().map(after).collect::<Result<Vec<_>, LedgerError>>()?;
-    delta.records.clear(&batches.iter().map(|(id, _)| *id).collect());
-    batches.into_iter().for_each(|(id, batch)| delta.records.add(id, batch));
-    Ok(())
 }
 
 fn unreadable(path: &Path, error: LedgerError) -> String {

@@ -1,7 +1,8 @@
-use foldhash::{HashMap, HashSet};
-use pawtrail_model::{AgentId, Batch, Bookmark, Key, Records, SourceId, SourceName};
+use foldhash::{HashMap, HashMapExt, HashSet};
+use pawtrail_model::{AgentId, Bookmark, Key, Records, SourceId, SourceName};
 use rusqlite::OptionalExtension;
 
+use crate::save::segments_of;
 use crate::{Ledger, LedgerError, Unsaved, packing};
 
 /// The ledger as of one moment.
@@ -35,15 +36,19 @@ impl Contents {
 }
 
 impl Ledger {
-    /// Loads the sources of the agents that are `wanted`.
-    pub fn load(&self, wanted: &dyn Fn(&str) -> bool) -> Result<Contents, LedgerError> {
-        /// No packed call is shorter, and room that is never filled costs no memory.
-        const BYTES_PER_CALL: i64 = 32;
+    /// Loads the sources of the agents that are `wanted`, as they are once the `unsaved` updates are applied.
+    pub fn load(&self, wanted: &dyn Fn(&str) -> bool, unsaved: &[Unsaved]) -> Result<Contents, LedgerError> {
+        /// About what a call takes of the file, with its share of the rest.
+        const BYTES_PER_CALL: i64 = 72;
         let snapshot = rusqlite::Transaction::new_unchecked(&self.connection, rusqlite::TransactionBehavior::Deferred)?;
         let machine = snapshot.query_row("SELECT machine FROM ledger", [], |row| row.get(0)).optional()?;
-        let mut contents = Contents { machine, ..Contents::default() };
-        let size = |name| snapshot.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
-        contents.records.reserve_calls((size("page_count")? * size("page_size")? / BYTES_PER_CALL) as usize);
+        let number = |query| snapshot.query_one(query, [], |row| row.get::<_, i64>(0));
+        let calls = (number("PRAGMA page_count")? * number("PRAGMA page_size")? / BYTES_PER_CALL) as usize;
+        let sources = number("SELECT count(*) FROM source")? as usize;
+        let (records, sources) = (Records::with_capacity(sources, calls), HashMap::with_capacity(sources));
+        let mut contents = Contents { machine, records, sources, ..Contents::default() };
+        let superseded: HashSet<_> =
+            unsaved.iter().filter(|update| update.supersedes()).map(|update| update.row_id).collect();
 
         let mut statement = snapshot.prepare("SELECT id, agent, path, revision, bookmark FROM source")?;
         let mut rows = statement.query([])?;
@@ -59,7 +64,8 @@ impl Ledger {
         let mut statement = snapshot.prepare("SELECT source, records FROM segment")?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
-            let Some(source) = contents.sources.get_mut(&row.get(0)?) else { continue };
+            let id = row.get(0)?;
+            let Some(source) = contents.sources.get_mut(&id).filter(|_| !superseded.contains(&id)) else { continue };
             match row.get_ref(1)?.as_blob().map_err(|_| LedgerError::Damaged).and_then(packing::batch) {
                 Ok(batch) => contents.records.add(source.id, batch),
                 Err(_) => {
@@ -68,13 +74,14 @@ impl Ledger {
                 }
             }
         }
-        Ok(contents)
-    }
 
-    /// What a source holds once an update that supersedes its records is applied, whether or not that can be saved.
-    pub fn records_after(&self, update: &Unsaved) -> Result<Batch, LedgerError> {
-        let segments = crate::save::segments_of(&self.connection, update.row_id)?;
-        update.applied_to(segments.iter().map(|(_, bytes)| bytes.as_slice()))
+        for update in unsaved {
+            let known = contents.sources.get(&update.row_id).map(|source| source.id);
+            let id = known.unwrap_or_else(|| contents.records.add_source(update.source.clone()));
+            let earlier = if update.supersedes() { segments_of(&snapshot, update.row_id)? } else { Vec::new() };
+            contents.records.add(id, update.applied_to(earlier.iter().map(|(_, bytes)| bytes.as_slice()))?);
+        }
+        Ok(contents)
     }
 
     /// Each working directory's repository.

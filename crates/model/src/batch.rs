@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::merge::{merge_copies, merge_into};
+use crate::merge::{Distinct, merge_into};
 use crate::{Call, Claim, Origin, OriginId, Quota, RunningTotal, Sighting};
 
 /// What reading one source gave. It stands alone: its records point only at its own origins.
@@ -63,15 +63,9 @@ impl Batch {
         self.reread_as(better)
     }
 
-    /// Moves another batch's records in, as they are.
-    pub(crate) fn append(&mut self, mut other: Self) {
-        let shift = self.origins.len() as u32;
-        other.origin_ids().for_each(|origin| origin.0 += shift);
-        self.origins.append(&mut other.origins);
-        self.calls.append(&mut other.calls);
-        self.totals.append(&mut other.totals);
-        self.claims.append(&mut other.claims);
-        self.quotas.append(&mut other.quotas);
+    /// Makes its records fit for a list of origins in which `others` come before its own.
+    pub(crate) fn shift_origins(&mut self, others: usize) {
+        self.origin_ids().for_each(|origin| origin.0 += others as u32);
     }
 
     /// Whether every record points at an origin that is there, which damaged bytes need not.
@@ -88,8 +82,14 @@ impl Batch {
                 None => self.sightings.push(sighting),
             }
         }
-        self.append(later);
-        merge_copies(&mut self.calls, &self.origins, |_, _| {});
+        later.shift_origins(self.origins.len());
+        self.origins.extend(later.origins);
+        self.totals.extend(later.totals);
+        self.claims.extend(later.claims);
+        self.quotas.extend(later.quotas);
+        let mut distinct = Distinct::with_capacity(self.calls.len() + later.calls.len());
+        self.calls.into_iter().chain(later.calls).for_each(|call| _ = distinct.add(call, &self.origins));
+        self.calls = distinct.calls;
         self.keep_used_origins_once();
         self.totals.sort();
         self.totals.dedup();

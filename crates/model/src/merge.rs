@@ -34,26 +34,32 @@ pub(crate) fn merge_into(call: &mut Call, copy: &Call, origins: &[Origin]) -> Or
     }
 }
 
-/// Leaves one call for each key, in order of first appearance. `on_copy` gets each merged call and the losing origin.
-pub(crate) fn merge_copies(calls: &mut Vec<Call>, origins: &[Origin], mut on_copy: impl FnMut(&Call, OriginId)) {
-    let mut places = HashTable::<u32>::with_capacity(calls.len());
-    let mut kept = 0;
-    for next in 0..calls.len() {
-        let key = calls[next].key;
-        let key_at = |place: &u32| calls[*place as usize].key;
-        match places.entry(key.short(), |place| key_at(place) == key, |place| key_at(place).short()) {
+/// One call for each key, in order of first appearance.
+#[derive(Debug, Default)]
+pub(crate) struct Distinct {
+    pub calls: Vec<Call>,
+    places: HashTable<u32>,
+}
+
+impl Distinct {
+    pub fn with_capacity(calls: usize) -> Self {
+        Self { calls: Vec::with_capacity(calls), places: HashTable::with_capacity(calls) }
+    }
+
+    /// If the call is a copy, returns what it was merged into, and the origin that lost.
+    pub fn add(&mut self, call: Call, origins: &[Origin]) -> Option<(&Call, OriginId)> {
+        let key_at = |place: &u32| self.calls[*place as usize].key;
+        match self.places.entry(call.key.short(), |place| key_at(place) == call.key, |place| key_at(place).short()) {
             Entry::Occupied(place) => {
-                let (earlier, rest) = calls.split_at_mut(next);
-                let call = &mut earlier[*place.get() as usize];
-                let loser = merge_into(call, &rest[0], origins);
-                on_copy(call, loser);
+                let known = &mut self.calls[*place.get() as usize];
+                let loser = merge_into(known, &call, origins);
+                Some((known, loser))
             }
             Entry::Vacant(place) => {
-                place.insert(kept as u32);
-                calls.swap(kept, next);
-                kept += 1;
+                place.insert(self.calls.len() as u32);
+                self.calls.push(call);
+                None
             }
         }
     }
-    calls.truncate(kept);
 }

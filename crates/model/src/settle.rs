@@ -1,7 +1,9 @@
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use crate::merge::merge_copies;
-use crate::{AgentId, Batch, Call, Claim, Key, Name, Origin, OriginId, Quota, Scope, Sighting, SourceName, growth};
+use crate::merge::Distinct;
+use crate::{
+    AgentId, Batch, Call, Claim, Key, Name, Origin, OriginId, Quota, RunningTotal, Scope, Sighting, SourceName, growth,
+};
 
 /// A source's place in [`Records`] and in [`Settled`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,47 +15,57 @@ impl SourceId {
     }
 }
 
-/// Everything that every source ever gave, copies and all.
+/// Everything that every source ever gave. Copies are merged as they come in, which no order changes.
 #[derive(Debug, Default)]
 pub struct Records {
-    sources: Vec<SourceName>,
-    all: Batch,
-    origin_sources: Vec<SourceId>,
-    claims: Vec<(SourceId, Claim)>,
-    quotas: Vec<(SourceId, Quota)>,
-    sightings: Vec<(SourceId, Sighting)>,
+    settled: Settled,
+    calls: Distinct,
+    totals: Vec<RunningTotal>,
+    claims: Vec<Claim>,
+    /// The scopes in which any record is a fallback. Most scopes have none.
+    contested: HashMap<Scope, u8>,
+    /// For each origin, whether it holds a call that another session holds too.
+    shares_calls: Vec<bool>,
 }
 
 impl Records {
-    pub fn reserve_calls(&mut self, calls: usize) {
-        self.all.calls.reserve(calls);
+    pub fn with_capacity(sources: usize, calls: usize) -> Self {
+        let (origins, sightings) = (Vec::with_capacity(2 * sources), Vec::with_capacity(3 * sources));
+        let settled = Settled { sources: Vec::with_capacity(sources), origins, sightings, ..Settled::default() };
+        Self { settled, calls: Distinct::with_capacity(calls), ..Self::default() }
     }
 
     pub fn add_source(&mut self, name: SourceName) -> SourceId {
-        self.sources.push(name);
-        SourceId(self.sources.len() as u32 - 1)
+        self.settled.sources.push(name);
+        SourceId(self.settled.sources.len() as u32 - 1)
     }
 
     pub fn sources(&self) -> &[SourceName] {
-        &self.sources
+        &self.settled.sources
     }
 
     pub fn add(&mut self, source: SourceId, mut batch: Batch) {
-        self.claims.extend(batch.claims.drain(..).map(|claim| (source, claim)));
-        self.quotas.extend(batch.quotas.drain(..).map(|quota| (source, quota)));
-        self.sightings.extend(batch.sightings.drain(..).map(|sighting| (source, sighting)));
-        self.all.append(batch);
-        self.origin_sources.resize(self.all.origins.len(), source);
-    }
-
-    /// Takes out all that these sources have given so far.
-    pub fn clear(&mut self, sources: &HashSet<SourceId>) {
-        let stays = |origin: OriginId| !sources.contains(&self.origin_sources[origin.index()]);
-        self.all.calls.retain(|call| stays(call.origin));
-        self.all.totals.retain(|total| total.parts.iter().all(|part| stays(part.origin)));
-        self.claims.retain(|(source, _)| !sources.contains(source));
-        self.quotas.retain(|(source, _)| !sources.contains(source));
-        self.sightings.retain(|(source, _)| !sources.contains(source));
+        let Settled { origins, origin_sources, dropped, quotas, sightings, .. } = &mut self.settled;
+        batch.shift_origins(origins.len());
+        origins.extend(batch.origins);
+        origin_sources.resize(origins.len(), source);
+        self.shares_calls.resize(origins.len(), false);
+        quotas.extend(batch.quotas.into_iter().map(|quota| (source, quota)));
+        sightings.extend(batch.sightings.into_iter().map(|sighting| (source, sighting)));
+        self.claims.extend(batch.claims);
+        self.contested.extend(batch.totals.iter().filter_map(|total| Some((total.scope?, u8::MAX))));
+        self.totals.extend(batch.totals);
+        for call in batch.calls {
+            let is_fallback = |call: &Call| origins[call.origin.index()].rank > 0;
+            self.contested.extend(call.scope.filter(|_| is_fallback(&call)).map(|scope| (scope, u8::MAX)));
+            let Some((call, loser)) = self.calls.add(call, origins) else { continue };
+            self.contested.extend(call.scope.filter(|_| is_fallback(call)).map(|scope| (scope, u8::MAX)));
+            dropped.push(Dropped { origin: loser, reason: DropReason::CopyOf(call.key) });
+            if origins[loser.index()].session != origins[call.origin.index()].session {
+                self.shares_calls[loser.index()] = true;
+                self.shares_calls[call.origin.index()] = true;
+            }
+        }
     }
 }
 
@@ -106,24 +118,23 @@ impl Settled {
 
 /// Decides what counts. Run it on the whole ledger and filter afterwards, or a filter could change which copy wins.
 pub fn settle(records: Records) -> Settled {
-    let Records { sources, all, origin_sources, claims, quotas, sightings } = records;
-    let Batch { origins, calls, mut totals, .. } = all;
-    let mut settled = Settled { calls, origins, sources, dropped: Vec::new(), quotas, sightings, origin_sources };
-    let Settled { calls, origins, dropped, .. } = &mut settled;
-
-    let mut shares_calls = vec![false; origins.len()];
-    merge_copies(calls, origins, |call, loser| {
-        dropped.push(Dropped { origin: loser, reason: DropReason::CopyOf(call.key) });
-        if origins[loser.index()].session != origins[call.origin.index()].session {
-            shares_calls[loser.index()] = true;
-            shares_calls[call.origin.index()] = true;
-        }
-    });
-
+    let Records {
+        mut settled,
+        calls: Distinct { mut calls, .. },
+        mut totals,
+        claims,
+        contested: mut best,
+        shares_calls,
+    } = records;
+    let Settled { origins, dropped, .. } = &mut settled;
     let rank = |origin: OriginId| origins[origin.index()].rank;
-    let of_calls = calls.iter().filter_map(|call| Some((call.scope?, rank(call.origin))));
-    let of_totals = totals.iter().filter_map(|total| Some((total.scope?, rank(total.parts.first()?.origin))));
-    let best = best_ranks(of_calls.chain(of_totals).chain(claims.iter().map(|(_, claim)| (claim.scope, claim.rank))));
+    if !best.is_empty() {
+        let of_calls = calls.iter().filter_map(|call| Some((call.scope?, rank(call.origin))));
+        let of_totals = totals.iter().filter_map(|total| Some((total.scope?, rank(total.parts.first()?.origin))));
+        for (scope, rank) in of_calls.chain(of_totals).chain(claims.iter().map(|claim| (claim.scope, claim.rank))) {
+            best.get_mut(&scope).into_iter().for_each(|best| *best = rank.min(*best));
+        }
+    }
     let mut stands = |scope: Option<Scope>, origin: OriginId| match scope {
         Some(scope) if rank(origin) > 0 && best[&scope] < rank(origin) => {
             dropped.push(Dropped { origin, reason: DropReason::OutrankedIn(scope) });
@@ -133,24 +144,12 @@ pub fn settle(records: Records) -> Settled {
     };
     calls.retain(|call| stands(call.scope, call.origin));
     totals.retain(|total| total.parts.first().is_some_and(|part| stands(total.scope, part.origin)));
+    settled.calls = calls;
 
     let grown = growth::calls_behind(totals, &settled, &shares_calls);
     settled.calls.extend(grown);
     lift_nested_subagents(&mut settled);
     settled
-}
-
-/// The best rank of each scope that has a fallback. Most scopes have none, and stay out of the table.
-fn best_ranks(ranks: impl Iterator<Item = (Scope, u8)> + Clone) -> HashMap<Scope, u8> {
-    let mut best: HashMap<_, _> = ranks.clone().filter(|(_, rank)| *rank > 0).collect();
-    if !best.is_empty() {
-        for (scope, rank) in ranks {
-            if let Some(known) = best.get_mut(&scope) {
-                *known = rank.min(*known);
-            }
-        }
-    }
-    best
 }
 
 /// A reader knows only a subagent's parent. Where that is a subagent too, the calls go to the session above both.

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +33,11 @@ pub struct SourceName {
 
 impl SourceName {
     pub fn key(&self) -> Key {
-        Key::of("source", (&self.agent, &self.path))
+        Self::key_of(self.agent.as_str(), self.path.as_ref())
+    }
+
+    pub fn key_of(agent: &str, path: &Path) -> Key {
+        Key::of("source", (agent, path.to_str().map_or_else(|| path.to_string_lossy(), Into::into)))
     }
 }
 

@@ -18,4 +18,4 @@ pub use catalogue::{Catalogue, CatalogueError, Draft, Provenance};
 pub use entry::{Bucket, Day, Entry, Period, Rate, Rates};
 pub use fetch::{FetchError, fetch};
 pub use list::{Alias, Matched, OwnPrice, OwnPrices, PriceList, Resolution};
-pub use tariff::{AppliedRates, Cost, Tariff, Unpriced};
+pub use tariff::{AppliedRates, Cost, Pricer, Tariff, Unpriced};

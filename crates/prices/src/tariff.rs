@@ -1,9 +1,11 @@
 //! Prices calls of one model at one speed, tier and region.
 
+use std::collections::BTreeSet;
+
 use pawtrail_model::{Grain, Modifiers, Moment, Tokens, Usd};
 
 use crate::overlay::OVERLAY;
-use crate::{Bucket, Period, Resolution};
+use crate::{Bucket, Period, Rate, Resolution};
 
 /// Before GPT-5.6, which lists a rate for them, a write to OpenAI's cache cost what input did.
 const WRITES_ARE_INPUT: &[&str] = &["openai", "azure"];
@@ -52,6 +54,9 @@ pub struct Tariff {
     /// Places in the entry's variants, if the calls are not standard ones.
     variants: Option<Vec<usize>>,
     writes_are_input: bool,
+    varies_by_hour: bool,
+    /// Every prompt size at which any rate changes.
+    thresholds: Vec<u64>,
 }
 
 /// The rates that one call is charged at.
@@ -83,12 +88,18 @@ impl Tariff {
         let when = [speed, tier].into_iter().flatten().collect::<Vec<_>>().join(",");
         let region = unusual(modifiers.region, &["", "global", "not_available"]);
 
-        let mut tariff = Self { resolution, variants: None, writes_are_input: false };
+        let mut tariff =
+            Self { resolution, variants: None, writes_are_input: false, varies_by_hour: false, thresholds: Vec::new() };
         // The user's own price is the last word, at any speed and anywhere.
         let Ok(Resolution { provider: Some(provider), entry, percent, .. }) = &mut tariff.resolution else {
             return tariff;
         };
         tariff.writes_are_input = WRITES_ARE_INPUT.contains(&provider.as_str());
+        let periods = || entry.prices.iter().chain(&entry.variants);
+        let rates = periods().flat_map(|period| Bucket::ALL.into_iter().filter_map(|bucket| period.rates.get(bucket)));
+        let thresholds: BTreeSet<_> = rates.flat_map(Rate::thresholds).chain(entry.longest_prompt).collect();
+        tariff.thresholds = thresholds.into_iter().collect();
+        tariff.varies_by_hour = periods().any(|period| period.minutes.is_some());
         let is_wanted = |place: &usize| entry.variants[*place].when.as_ref() == Some(&when);
         tariff.variants = (!when.is_empty()).then(|| (0..entry.variants.len()).filter(is_wanted).collect());
         match region.map(|region| OVERLAY.region_percent(provider, &region)) {
@@ -141,9 +152,30 @@ impl Tariff {
     }
 
     pub fn cost(&self, at: Moment, tokens: Tokens, web_searches: u64, grain: Grain) -> Cost {
-        let applied = match self.rates(at, tokens.prompt(), grain) {
+        self.pricer(grain).cost(at, tokens, web_searches)
+    }
+
+    pub fn pricer(&self, grain: Grain) -> Pricer<'_> {
+        Pricer { tariff: self, grain, last: None }
+    }
+}
+
+/// Prices a run of calls, and looks rates up again only when they may have changed.
+pub struct Pricer<'a> {
+    tariff: &'a Tariff,
+    grain: Grain,
+    last: Option<((i64, usize), Result<AppliedRates<'a>, Unpriced>)>,
+}
+
+impl Pricer<'_> {
+    pub fn cost(&mut self, at: Moment, tokens: Tokens, web_searches: u64) -> Cost {
+        let (tariff, prompt) = (self.tariff, tokens.prompt());
+        let stretch = if tariff.varies_by_hour { at.millis() / Moment::MINUTE } else { at.day() };
+        let band = (stretch, tariff.thresholds.iter().filter(|above| prompt > **above).count());
+        self.last.take_if(|(last, _)| *last != band);
+        let applied = match &self.last.get_or_insert_with(|| (band, tariff.rates(at, prompt, self.grain))).1 {
             Ok(applied) => applied,
-            Err(reason) => return Cost::Unpriced(reason),
+            Err(reason) => return Cost::Unpriced(*reason),
         };
         let mut per_million = Usd::ZERO;
         // A search rate is for a thousand, so this puts searches on the scale of tokens.
@@ -152,6 +184,6 @@ impl Tariff {
             per_million += rate.times(count);
         }
         let usd = per_million.divided_by(1_000_000);
-        if grain == Grain::Sum && applied.is_long { Cost::AtLeast(usd) } else { Cost::Exact(usd) }
+        if self.grain == Grain::Sum && applied.is_long { Cost::AtLeast(usd) } else { Cost::Exact(usd) }
     }
 }

@@ -88,9 +88,7 @@ impl Usage {
     fn block(&self, calls: &[&Call], start: Moment, end: Moment, filter: &Filter, now: Moment) -> Block<'_> {
         let mut row = Row::default();
         for run in calls.chunk_by(|left, right| left.origin == right.origin) {
-            let mut sums = Sums::default();
-            run.iter().for_each(|call| self.add_to(&mut sums, call));
-            row.take(self.part(run[0].origin), sums);
+            row.take(self.part(run[0].origin), self.sums(run.iter().copied()));
         }
         let refusals = self.settled.quotas.iter().filter(|(source, quota)| {
             let is_refusal = quota.window_minutes.is_none() && (start..=end).contains(&quota.at);

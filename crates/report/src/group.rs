@@ -177,20 +177,26 @@ impl Usage {
     ) -> HashMap<(Class, Moment), Sums> {
         let mut cells = HashMap::<_, Sums>::default();
         let mut period: Range<Moment> = Moment::default()..Moment::default();
+        let mut periods = BTreeMap::new();
         while let [first, rest @ ..] = calls {
             let Some(class) = classes[first.origin.index()].filter(|_| filter.time.contains(&first.at)) else {
                 calls = rest;
                 continue;
             };
             if !period.contains(&first.at) {
-                period = unit.map_or(filter.time.clone(), |unit| calendar.period(unit, first.at));
+                let known = periods.range(..=first.at).next_back().map(|(start, end)| *start..*end);
+                period = known.filter(|known| known.contains(&first.at)).unwrap_or_else(|| {
+                    let period = unit.map_or(filter.time.clone(), |unit| calendar.period(unit, first.at));
+                    periods.insert(period.start, period.end);
+                    period
+                });
             }
             let is_alike = |call: &&Call| {
                 call.origin == first.origin && period.contains(&call.at) && filter.time.contains(&call.at)
             };
             let (run, later) = calls.split_at(1 + rest.iter().take_while(is_alike).count());
             let sums = cells.entry((class, period.start)).or_default();
-            run.iter().for_each(|call| self.add_to(sums, call));
+            self.add_run(sums, first.origin, run);
             calls = later;
         }
         cells

@@ -1,6 +1,7 @@
 use foldhash::HashMap;
+use itertools::Itertools;
 use pawtrail_model::{Call, OriginId, Settled, Usd};
-use pawtrail_prices::{Cost, PriceList, Tariff};
+use pawtrail_prices::{Cost, PriceList, Pricer, Tariff};
 
 use crate::{Filter, Sums};
 
@@ -44,14 +45,21 @@ impl Usage {
     }
 
     pub fn cost(&self, call: &Call) -> Cost {
-        if call.tokens.is_zero() && call.web_searches() == 0 {
-            return Cost::Exact(Usd::ZERO);
-        }
-        self.tariff(call.origin).cost(call.at, call.tokens, call.web_searches(), self.settled.origin(call.origin).grain)
+        cost(&mut self.tariff(call.origin).pricer(self.settled.origin(call.origin).grain), call)
     }
 
-    pub fn add_to(&self, sums: &mut Sums, call: &Call) {
-        sums.add(call, self.settled.origin(call.origin).grain, self.cost(call));
+    pub fn sums<'a>(&self, calls: impl IntoIterator<Item = &'a Call>) -> Sums {
+        let mut sums = Sums::default();
+        for (origin, run) in &calls.into_iter().chunk_by(|call| call.origin) {
+            self.add_run(&mut sums, origin, run);
+        }
+        sums
+    }
+
+    pub(crate) fn add_run<'a>(&self, sums: &mut Sums, origin: OriginId, calls: impl IntoIterator<Item = &'a Call>) {
+        let grain = self.settled.origin(origin).grain;
+        let mut pricer = self.tariff(origin).pricer(grain);
+        calls.into_iter().for_each(|call| sums.add(call, grain, cost(&mut pricer, call)));
     }
 
     /// Whether the filter, but for its times, takes this origin's calls.
@@ -94,5 +102,13 @@ impl Usage {
 impl Ownership {
     pub fn project_of<'a>(&'a self, cwd: &'a str) -> &'a str {
         self.projects.get(cwd).map_or(cwd, String::as_str)
+    }
+}
+
+/// A record of nothing but an agent's own cost or credits has no list value to be unknown.
+fn cost(pricer: &mut Pricer, call: &Call) -> Cost {
+    match call.tokens.is_zero() && call.web_searches() == 0 {
+        true => Cost::Exact(Usd::ZERO),
+        false => pricer.cost(call.at, call.tokens, call.web_searches()),
     }
 }

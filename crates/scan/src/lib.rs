@@ -6,6 +6,7 @@
 
 mod discover;
 mod fingerprint;
+mod glob;
 mod project;
 mod read;
 mod walk;

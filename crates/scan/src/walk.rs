@@ -1,37 +1,35 @@
 //! Follows one file pattern down from one root, listing only the folders that can lead to a match.
 
+use std::ffi::OsString;
 use std::fs::{self, DirEntry, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use fast_glob::glob_match;
 use foldhash::HashSet;
 use pawtrail_agents::{Agent, Files, Shape};
+use pawtrail_model::SourceName;
 use rayon::Scope;
 
 use crate::discover::name_of;
+use crate::glob::Glob;
 use crate::{Discovery, Found, Problem, fingerprint};
 
 const ANY_DEPTH: &str = "**";
 
-fn is_literal(step: &str) -> bool {
-    !step.contains(['*', '?', '{', '['])
-}
-
-fn steps(pattern: &str) -> impl Iterator<Item = &str> {
-    pattern.split('/').filter(|step| !step.is_empty())
+fn steps(pattern: &'static str) -> impl Iterator<Item = Glob> {
+    pattern.split('/').filter(|step| !step.is_empty()).map(Glob::new)
 }
 
 /// The paths that a root's pattern stands for. One that cannot be looked at is kept, so that its walk says why.
-pub fn folders_matching(base: &Path, pattern: &str) -> Vec<PathBuf> {
+pub fn folders_matching(base: &Path, pattern: &'static str) -> Vec<PathBuf> {
     let mut paths = vec![base.to_owned()];
     for step in steps(pattern) {
-        if is_literal(step) {
-            paths.iter_mut().for_each(|path| path.push(step));
+        if step.is_literal() {
+            paths.iter_mut().for_each(|path| path.push(step.text));
         } else {
             let entries = paths.iter().filter_map(|path| fs::read_dir(path).ok()).flatten().flatten();
-            let matching = entries.filter(|entry| glob_match(step, entry.file_name().as_encoded_bytes()));
+            let matching = entries.filter(|entry| step.matches(&entry.file_name().to_string_lossy()));
             paths = matching.map(|entry| entry.path()).collect();
         }
     }
@@ -47,7 +45,8 @@ fn is_absence(error: &io::Error) -> bool {
 pub struct Walk {
     agent: &'static Agent,
     files: &'static Files,
-    steps: Vec<&'static str>,
+    steps: Vec<Glob>,
+    except: Vec<Glob>,
     root: Arc<Path>,
     real_root: PathBuf,
     followed_links: Mutex<HashSet<PathBuf>>,
@@ -55,17 +54,25 @@ pub struct Walk {
 
 impl Walk {
     pub fn new(agent: &'static Agent, files: &'static Files, root: Arc<Path>, real_root: PathBuf) -> Self {
-        Self { agent, files, steps: steps(files.pattern).collect(), root, real_root, followed_links: Mutex::default() }
+        Self {
+            agent,
+            files,
+            steps: steps(files.pattern).collect(),
+            except: files.except.iter().copied().map(Glob::new).collect(),
+            root,
+            real_root,
+            followed_links: Mutex::default(),
+        }
     }
 
     pub fn start<'a>(&'a self, scope: &Scope<'a>, into: &'a Mutex<Discovery>) {
         self.descend(self.root.to_path_buf(), &self.steps, scope, into);
     }
 
-    fn descend<'a>(&'a self, mut path: PathBuf, steps: &'a [&str], scope: &Scope<'a>, into: &'a Mutex<Discovery>) {
+    fn descend<'a>(&'a self, mut path: PathBuf, steps: &'a [Glob], scope: &Scope<'a>, into: &'a Mutex<Discovery>) {
         scope.spawn(move |scope| {
-            let (literal, steps) = steps.split_at(steps.iter().take_while(|step| is_literal(step)).count());
-            path.extend(literal);
+            let (literal, steps) = steps.split_at(steps.iter().take_while(|step| step.is_literal()).count());
+            path.extend(literal.iter().map(|step| step.text));
             let mut found = Vec::new();
             let outcome = match steps {
                 [] => fs::metadata(&path).and_then(|metadata| self.take(path.clone(), &metadata, &mut found)),
@@ -82,26 +89,26 @@ impl Walk {
     fn list<'a>(
         &'a self,
         folder: &Path,
-        steps: &'a [&str],
+        steps: &'a [Glob],
         found: &mut Vec<Found>,
         scope: &Scope<'a>,
         into: &'a Mutex<Discovery>,
     ) -> io::Result<()> {
-        let named = |entry: DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry);
+        let as_text = |name: OsString| name.into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
+        let named = |entry: DirEntry| (as_text(entry.file_name()), entry);
         let entries = fs::read_dir(folder)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
-        let mut names: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
+        let mut names = Vec::new();
         if self.files.superseded.is_some() {
+            names.extend(entries.iter().map(|(name, _)| name.as_str()));
             names.sort_unstable();
         }
         let (any_depth, step, rest) = match steps {
-            [ANY_DEPTH, step, rest @ ..] => (true, step, rest),
+            [first, step, rest @ ..] if first.text == ANY_DEPTH => (true, step, rest),
             [step, rest @ ..] => (false, step, rest),
             [] => return Ok(()),
         };
         let mut outcome = Ok(());
-        for (name, entry) in
-            entries.iter().filter(|(name, _)| !self.files.except.iter().any(|glob| glob_match(glob, name)))
-        {
+        for (name, entry) in entries.iter().filter(|(name, _)| !self.except.iter().any(|glob| glob.matches(name))) {
             let Ok(kind) = entry.file_type() else { continue };
             // A link that leads nowhere, or to itself, is no source.
             let linked = kind.is_symlink().then(|| fs::metadata(entry.path()).ok()).flatten();
@@ -110,7 +117,7 @@ impl Walk {
                 self.descend(entry.path(), steps, scope, into);
             }
             let can_match = is_folder == (!rest.is_empty() || self.files.reader.shape() == Shape::Folder);
-            if !can_match || !glob_match(step, name) {
+            if !can_match || !step.matches(name) {
                 continue;
             }
             if !rest.is_empty() {
@@ -139,7 +146,8 @@ impl Walk {
     fn take(&self, path: PathBuf, metadata: &Metadata, found: &mut Vec<Found>) -> io::Result<()> {
         let shape = self.files.reader.shape();
         if if shape == Shape::Folder { metadata.is_dir() } else { metadata.is_file() } {
-            let (key, fingerprint) = (name_of(self.agent, &path).key(), fingerprint::of(&path, metadata, shape)?);
+            let (key, fingerprint) =
+                (SourceName::key_of(self.agent.id, &path), fingerprint::of(&path, metadata, shape)?);
             found.push(Found { agent: self.agent, files: self.files, path, root: self.root.clone(), key, fingerprint });
         }
         Ok(())

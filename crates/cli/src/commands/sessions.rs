@@ -5,7 +5,7 @@ use clap::Args;
 use itertools::Itertools;
 use pawtrail_engine::model::{Call, Moment, Usd};
 use pawtrail_engine::prices::Cost;
-use pawtrail_engine::report::{Dimension, Figures, Report, Row, Sums, Usage};
+use pawtrail_engine::report::{Dimension, Figures, Report, Row, Usage};
 use serde::Serialize;
 
 use super::Context;
@@ -177,8 +177,7 @@ fn one_session(context: &mut Context, start_of_id: &str) -> Result<()> {
             labels.into_iter().chain(usage_table::columns(&totals.sums).into_iter().skip(1)).chain([subagent]),
         );
         for call in calls {
-            let (origin, mut sums) = (usage.settled.origin(call.origin), Sums::default());
-            usage.add_to(&mut sums, call);
+            let (origin, sums) = (usage.settled.origin(call.origin), usage.sums([call]));
             let labels = [time_cell(context, call.at, "%m-%d %H:%M"), Cell::or_unknown(origin.model.as_ref())];
             let subagent = origin.subagent.as_ref().map_or(Cell::Blank, Cell::text);
             table.row(labels.into_iter().chain(usage_table::cells(&sums).into_iter().skip(1)).chain([subagent]));

@@ -128,6 +128,13 @@ impl Engine {
 
     fn read_changes(&self, contents: &mut Contents, discovery: &Discovery, meter: &dyn Meter) -> Delta {
         let mut delta = Delta { records: std::mem::take(&mut contents.records), ..Delta::default() };
+        if delta.records.sources().is_empty() {
+            /// What a call takes of a typical log. Growing the list by doubling would hold it twice.
+            const BYTES_PER_CALL: u64 = 10_000;
+            let bytes: u64 = discovery.found.iter().map(|found| found.fingerprint.size).sum();
+            delta.records =
+                Records::with_capacity(discovery.found.len(), (bytes / BYTES_PER_CALL).min(1 << 21) as usize);
+        }
         let mut jobs = Vec::new();
         for found in &discovery.found {
             match contents.source(found.key).and_then(|stored| stored.bookmark.as_ref()) {

@@ -28,6 +28,8 @@ impl Schema {
         let mut connection = Connection::open(&path)?;
         connection.busy_timeout(longest_wait)?;
         connection.set_transaction_behavior(TransactionBehavior::Immediate);
+        // Pages are read once, in order, so a cache of them would only take memory that must first be cleared.
+        connection.pragma_update(None, "cache_size", 32)?;
         let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         if version as usize > self.migrations.len() {
             return Err(LedgerError::TooNew);

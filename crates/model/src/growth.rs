@@ -1,33 +1,37 @@
 //! Turns running totals into the usage that no call accounts for, dated by when each total grew.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::{Call, Extras, Includes, Key, Moment, OriginId, RunningTotal, Settled, Tokens, TotalPart};
 
 /// `shares_calls` marks origins that hold a call which another session holds too.
-pub(crate) fn calls_behind(mut totals: Vec<RunningTotal>, settled: &Settled, shares_calls: &[bool]) -> Vec<Call> {
-    let tokens = |total: &RunningTotal| total.parts.iter().map(|part| part.tokens).sum::<Tokens>();
+pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_calls: &[bool]) -> Vec<Call> {
+    let mut all_series = HashMap::<Key, Vec<&RunningTotal>>::default();
+    for run in totals.chunk_by(|left, right| left.series == right.series) {
+        all_series.entry(run[0].series).or_default().extend(run);
+    }
+    let sessions = Sessions::of(all_series.values().map(|series| series[0]), settled, shares_calls);
     let content = |total: &RunningTotal| {
         let parts = total.parts.iter().map(|part| (part.tokens, part.extras, settled.origin(part.origin)));
-        (tokens(total).total(), parts.collect::<Vec<_>>())
+        (total.parts.iter().map(|part| part.tokens).sum::<Tokens>().total(), parts.collect::<Vec<_>>())
     };
-    totals.sort_by(|a, b| (a.series, a.at).cmp(&(b.series, b.at)).then_with(|| content(a).cmp(&content(b))));
-
-    let sessions = Sessions::of(&totals, settled, shares_calls);
-    let mut grown = Vec::new();
-    for series in totals.chunk_by(|left, right| left.series == right.series) {
-        let inherited = series.iter().any(|total| total.inherited);
+    let grow = |mut series: Vec<&RunningTotal>| {
+        series.sort_by(|left, right| left.at.cmp(&right.at).then_with(|| content(left).cmp(&content(right))));
+        let (inherited, mut grown) = (series.iter().any(|total| total.inherited), Vec::new());
         match series[0].includes {
-            Includes::NoCalls => steps(series, inherited, &mut grown),
+            Includes::NoCalls => steps(&series, inherited, &mut grown),
             Includes::SessionCalls => {
                 let session = sessions.holding(series[0].parts[0].origin);
+                let mut calls: Vec<_> = session.runs.iter().copied().flatten().collect();
+                calls.sort_by_key(|call| call.at);
                 // An unmarked fork cannot be told from its parent, so neither's first total is trusted.
-                remainders(series, inherited || session.shares_calls, &session.calls, settled, &mut grown);
+                remainders(&series, inherited || session.shares_calls, &calls, settled, &mut grown);
             }
         }
-    }
-    grown.retain(|call| !call.is_empty());
-    grown
+        grown
+    };
+    all_series.into_values().collect::<Vec<_>>().into_par_iter().with_min_len(64).flat_map_iter(grow).collect()
 }
 
 fn grown_call(total: &RunningTotal, number: usize, origin: OriginId, tokens: Tokens, extras: Extras) -> Call {
@@ -37,9 +41,8 @@ fn grown_call(total: &RunningTotal, number: usize, origin: OriginId, tokens: Tok
 }
 
 /// Each observation less the one before. A total that fell has started afresh, and counts as it is.
-fn steps(series: &[RunningTotal], inherited: bool, grown: &mut Vec<Call>) {
+fn steps(series: &[&RunningTotal], inherited: bool, grown: &mut Vec<Call>) {
     let mut before = inherited.then(|| &series[0].parts[0]);
-    let first_number = grown.len();
     for total in series {
         let part = &total.parts[0];
         let restarted = |before: &&TotalPart| part.tokens.total() < before.tokens.total();
@@ -47,7 +50,7 @@ fn steps(series: &[RunningTotal], inherited: bool, grown: &mut Vec<Call>) {
             Some(before) => (part.tokens.beyond(before.tokens), part.extras.beyond(before.extras)),
             None => (part.tokens, part.extras),
         };
-        let call = grown_call(total, grown.len() - first_number, part.origin, tokens, extras);
+        let call = grown_call(total, grown.len(), part.origin, tokens, extras);
         grown.extend(Some(call).filter(|call| !call.is_empty()));
         before = Some(part);
     }
@@ -55,8 +58,7 @@ fn steps(series: &[RunningTotal], inherited: bool, grown: &mut Vec<Call>) {
 
 #[derive(Default)]
 struct Session<'a> {
-    /// In order of time.
-    calls: Vec<&'a Call>,
+    runs: Vec<&'a [Call]>,
     shares_calls: bool,
 }
 
@@ -67,14 +69,16 @@ struct Sessions<'a> {
 }
 
 impl<'a> Sessions<'a> {
-    fn of(totals: &[RunningTotal], settled: &'a Settled, shares_calls: &[bool]) -> Self {
+    fn of<'t>(
+        one_of_each_series: impl Iterator<Item = &'t RunningTotal>,
+        settled: &'a Settled,
+        shares_calls: &[bool],
+    ) -> Self {
         let name = |origin| (settled.agent(origin), &settled.origin(origin).session);
         let mut places = HashMap::default();
-        for series in totals.chunk_by(|left, right| left.series == right.series) {
-            if series[0].includes == Includes::SessionCalls {
-                let next = places.len() as u32;
-                places.entry(name(series[0].parts[0].origin)).or_insert(next);
-            }
+        for total in one_of_each_series.filter(|total| total.includes == Includes::SessionCalls) {
+            let next = places.len() as u32;
+            places.entry(name(total.parts[0].origin)).or_insert(next);
         }
         let by_origin: Vec<_> = settled.origin_ids().map(|origin| places.get(&name(origin)).copied()).collect();
         let mut sessions: Vec<Session> = std::iter::repeat_with(Session::default).take(places.len()).collect();
@@ -83,12 +87,11 @@ impl<'a> Sessions<'a> {
                 sessions[*place as usize].shares_calls |= shares;
             }
         }
-        for call in &settled.calls {
-            if let Some(place) = by_origin[call.origin.index()] {
-                sessions[place as usize].calls.push(call);
+        for run in settled.calls.chunk_by(|left, right| left.origin == right.origin) {
+            if let Some(place) = by_origin[run[0].origin.index()] {
+                sessions[place as usize].runs.push(run);
             }
         }
-        sessions.iter_mut().for_each(|session| session.calls.sort_by_key(|call| call.at));
         Self { sessions, by_origin }
     }
 
@@ -119,12 +122,11 @@ fn account<'a, 'b>(accounts: &'b mut Vec<Account<'a>>, model: Option<&'a str>) -
 }
 
 /// What each model's total holds beyond the session's calls.
-fn remainders(series: &[RunningTotal], inherited: bool, calls: &[&Call], settled: &Settled, grown: &mut Vec<Call>) {
+fn remainders(series: &[&RunningTotal], inherited: bool, calls: &[&Call], settled: &Settled, grown: &mut Vec<Call>) {
     let model = |origin| settled.origin(origin).model.as_deref();
-    let first_number = grown.len();
     let mut emit = |total, at: Option<Moment>, origin, tokens: Tokens, extras: Extras| {
         if !tokens.is_zero() || extras != Extras::default() {
-            let mut call = grown_call(total, grown.len() - first_number, origin, tokens, extras);
+            let mut call = grown_call(total, grown.len(), origin, tokens, extras);
             call.at = at.unwrap_or(call.at);
             grown.push(call);
         }
@@ -133,7 +135,7 @@ fn remainders(series: &[RunningTotal], inherited: bool, calls: &[&Call], settled
     let mut overall = Account::default();
     let (mut included, mut searches_counted) = (0, 0u64);
 
-    for (number, total) in series.iter().enumerate() {
+    for (number, total) in series.iter().copied().enumerate() {
         // A subagent can outlast its parent's last line, so a total holds all until the main thread's next call.
         let ends_the_run = |call: &&Call| call.at > total.at && settled.origin(call.origin).subagent.is_none();
         let end = calls[included..].iter().position(ends_the_run).map_or(calls.len(), |more| included + more);
@@ -184,7 +186,7 @@ fn remainders(series: &[RunningTotal], inherited: bool, calls: &[&Call], settled
         }
         let mut counted = Tokens::default();
         for (number, origin, remainder) in account.remainders {
-            emit(&series[number], None, origin, remainder.beyond(counted), Extras::default());
+            emit(series[number], None, origin, remainder.beyond(counted), Extras::default());
             counted = remainder;
         }
     }

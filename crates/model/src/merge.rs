@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use crate::{Call, Merge, Origin, OriginId};
+use crate::{Call, Merge, Modifiers, Origin, OriginId};
 
 /// Merges `copy` into `call`, and returns the origin that lost.
 pub(crate) fn merge_into(call: &mut Call, copy: &Call, origins: &[Origin]) -> OriginId {
@@ -23,7 +23,12 @@ pub(crate) fn merge_into(call: &mut Call, copy: &Call, origins: &[Origin]) -> Or
 
     // Rank comes first, or a fallback's copy could drag a well-attested call down with it.
     let standing = |origin: &Origin, call: &Call| {
-        (origin.rank, origin.precedence, call.at, origin.model.is_none(), origin.cwd.is_none())
+        (
+            origin.rank,
+            origin.precedence,
+            call.at,
+            [origin.model.is_none(), origin.cwd.is_none(), origin.modifiers == Modifiers::default()],
+        )
     };
     let by_content = || if call.origin == copy.origin { Ordering::Equal } else { theirs.cmp(ours) };
     if standing(theirs, copy).cmp(&standing(ours, call)).then_with(by_content).is_lt() {

@@ -1,4 +1,5 @@
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::merge::Distinct;
 use crate::{
@@ -32,7 +33,12 @@ impl Records {
     pub fn with_capacity(sources: usize, calls: usize) -> Self {
         let (origins, sightings) = (Vec::with_capacity(2 * sources), Vec::with_capacity(3 * sources));
         let settled = Settled { sources: Vec::with_capacity(sources), origins, sightings, ..Settled::default() };
-        Self { settled, calls: Distinct::with_capacity(calls), ..Self::default() }
+        Self {
+            settled,
+            calls: Distinct::with_capacity(calls),
+            totals: Vec::with_capacity(2 * sources),
+            ..Self::default()
+        }
     }
 
     pub fn add_source(&mut self, name: SourceName) -> SourceId {
@@ -76,6 +82,8 @@ pub struct Settled {
     pub origins: Vec<Origin>,
     pub sources: Vec<SourceName>,
     pub dropped: Vec<Dropped>,
+    /// The observations that the calls of [`Grain::Sum`](crate::Grain::Sum) were derived from.
+    pub totals: Vec<RunningTotal>,
     pub quotas: Vec<(SourceId, Quota)>,
     pub sightings: Vec<(SourceId, Sighting)>,
     origin_sources: Vec<SourceId>,
@@ -118,42 +126,51 @@ impl Settled {
 
 /// Decides what counts. Run it on the whole ledger and filter afterwards, or a filter could change which copy wins.
 pub fn settle(records: Records) -> Settled {
-    let Records {
-        mut settled,
-        calls: Distinct { mut calls, .. },
-        mut totals,
-        claims,
-        contested: mut best,
-        shares_calls,
-    } = records;
-    let Settled { origins, dropped, .. } = &mut settled;
-    let rank = |origin: OriginId| origins[origin.index()].rank;
-    if !best.is_empty() {
-        let of_calls = calls.iter().filter_map(|call| Some((call.scope?, rank(call.origin))));
-        let of_totals = totals.iter().filter_map(|total| Some((total.scope?, rank(total.parts.first()?.origin))));
-        for (scope, rank) in of_calls.chain(of_totals).chain(claims.iter().map(|claim| (claim.scope, claim.rank))) {
-            best.get_mut(&scope).into_iter().for_each(|best| *best = rank.min(*best));
-        }
-    }
-    let mut stands = |scope: Option<Scope>, origin: OriginId| match scope {
-        Some(scope) if rank(origin) > 0 && best[&scope] < rank(origin) => {
-            dropped.push(Dropped { origin, reason: DropReason::OutrankedIn(scope) });
-            false
-        }
-        _ => true,
-    };
-    calls.retain(|call| stands(call.scope, call.origin));
-    totals.retain(|total| total.parts.first().is_some_and(|part| stands(total.scope, part.origin)));
-    settled.calls = calls;
-
-    let grown = growth::calls_behind(totals, &settled, &shares_calls);
+    let Records { mut settled, calls, mut totals, claims, contested, shares_calls } = records;
+    settled.calls = calls.calls;
+    drop_outranked(&mut settled, &mut totals, &claims, contested);
+    let (grown, lifted) =
+        rayon::join(|| growth::calls_behind(&totals, &settled, &shares_calls), || nested_subagents(&settled));
     settled.calls.extend(grown);
-    lift_nested_subagents(&mut settled);
+    for (origin, session) in lifted {
+        settled.origins[origin.index()].session = session;
+    }
+    settled.totals = totals;
     settled
 }
 
+/// `best` comes with every scope that has a fallback.
+fn drop_outranked(
+    settled: &mut Settled,
+    totals: &mut Vec<RunningTotal>,
+    claims: &[Claim],
+    mut best: HashMap<Scope, u8>,
+) {
+    let Settled { calls, origins, dropped, .. } = settled;
+    let rank = |origin: OriginId| origins[origin.index()].rank;
+    let is_contested = |place: &usize| calls[*place].scope.is_some_and(|scope| best.contains_key(&scope));
+    let contenders: Vec<_> = (0..calls.len()).into_par_iter().with_min_len(10_000).filter(is_contested).collect();
+    let of_calls = contenders.iter().filter_map(|place| Some((calls[*place].scope?, rank(calls[*place].origin))));
+    let of_totals = totals.iter().filter_map(|total| Some((total.scope?, rank(total.parts.first()?.origin))));
+    for (scope, rank) in of_calls.chain(of_totals).chain(claims.iter().map(|claim| (claim.scope, claim.rank))) {
+        best.get_mut(&scope).into_iter().for_each(|best| *best = rank.min(*best));
+    }
+
+    let mut is_outranked = |scope: Option<Scope>, origin: OriginId| {
+        let lost = scope.filter(|scope| best[scope] < rank(origin));
+        dropped.extend(lost.map(|scope| Dropped { origin, reason: DropReason::OutrankedIn(scope) }));
+        lost.is_some()
+    };
+    for place in contenders.into_iter().rev() {
+        if is_outranked(calls[place].scope, calls[place].origin) {
+            calls.swap_remove(place);
+        }
+    }
+    totals.retain(|total| total.parts.first().is_some_and(|part| !is_outranked(total.scope, part.origin)));
+}
+
 /// A reader knows only a subagent's parent. Where that is a subagent too, the calls go to the session above both.
-fn lift_nested_subagents(settled: &mut Settled) {
+fn nested_subagents(settled: &Settled) -> Vec<(OriginId, Name)> {
     /// Ends a chain that loops.
     const DEEPEST: usize = 32;
     let subagents = || settled.origin_ids().filter_map(|id| Some((id, settled.origin(id).subagent.as_deref()?)));
@@ -162,14 +179,11 @@ fn lift_nested_subagents(settled: &mut Settled) {
         let session = settled.origin(id).session.as_str();
         parents.entry((settled.agent(id), subagent)).and_modify(|known| *known = session.min(known)).or_insert(session);
     }
-    let lifted: Vec<_> = subagents()
+    subagents()
         .filter_map(|(id, _)| {
             let parent = |session: &&str| parents.get(&(settled.agent(id), *session)).copied();
             let ancestors = std::iter::successors(parent(&settled.origin(id).session.as_str()), parent);
             Some((id, Name::new(ancestors.take(DEEPEST).last()?)))
         })
-        .collect();
-    for (id, session) in lifted {
-        settled.origins[id.index()].session = session;
-    }
+        .collect()
 }

@@ -2,7 +2,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use pawtrail_agents::{Agent, Files, Host};
 use pawtrail_model::{AgentId, Fingerprint, Key, SourceName};
 
@@ -90,7 +90,7 @@ pub fn discover(host: &Host, targets: &[Target], wanted: fn(&Files) -> bool) -> 
     let discovery = Mutex::new(Discovery { roots, ..Discovery::default() });
     rayon::scope(|scope| walks.iter().for_each(|walk| walk.start(scope, &discovery)));
     let mut discovery = discovery.into_inner().expect("no walker panics");
-    discovery.found.sort_unstable_by_key(|found| found.key);
-    discovery.found.dedup_by_key(|found| found.key);
+    let mut seen = HashSet::with_capacity(discovery.found.len());
+    discovery.found.retain(|found| seen.insert(found.key));
     discovery
 }

@@ -43,7 +43,7 @@ struct Last {
     branch: Option<Name>,
     version: Option<Name>,
     model: Option<Name>,
-    call: Option<Key>,
+    call: Option<(Key, Moment)>,
 }
 
 /// The last answer that came without a request id.
@@ -183,10 +183,13 @@ impl State {
         };
         self.inherited |= filled(&line.request_session_id).is_some_and(|owner| Some(owner) != filled(&line.session_id));
         // Further blocks of a call may be passed over, so they must leave no trace either way.
-        if self.last.call.replace(key) != Some(key) {
+        let first_block = self.last.call.filter(|(last, _)| *last == key);
+        if first_block.is_none() {
+            self.last.call = Some((key, at));
             self.last.follow(line, Some(at));
             remember(&mut self.last.model, model);
         }
+        let at = first_block.map_or(at, |(_, at)| at);
 
         let must_claim = !std::mem::replace(&mut self.claimed, true);
         let origin = self.origin(line);

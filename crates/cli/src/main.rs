@@ -17,6 +17,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const WRONG_CALL: u8 = 2;
 
 fn main() -> ExitCode {
+    // Listing the time zones takes as long as reading the arguments, so both happen at once.
+    let _ = std::thread::Builder::new().spawn(jiff::tz::db);
     let outcome = match args::Cli::try_parse() {
         Ok(cli) => commands::run(cli),
         Err(error) => match ccusage_forms::advice(std::env::args_os()).filter(|_| error.use_stderr()) {

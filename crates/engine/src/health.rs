@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pawtrail_agents::{AGENTS, Agent, Keeps};
 use pawtrail_model::{AgentId, Moment};
 use pawtrail_report::{Dimension, Filter, Sums};
-use pawtrail_scan::discover;
+use pawtrail_scan::{Listings, discover};
 
 use crate::{Engine, Snapshot};
 
@@ -59,8 +59,11 @@ impl Engine {
     fn health_of(&self, agent: &'static Agent, sums: Sums, snapshot: &Snapshot) -> AgentHealth {
         let id = AgentId::new(agent.id);
         let is_on = self.targets.iter().any(|target| target.agent.id == agent.id);
-        let roots =
-            if is_on { snapshot.roots.clone() } else { discover(&self.host, &[self.target(agent)], |_| false).roots };
+        let roots = if is_on {
+            snapshot.roots.clone()
+        } else {
+            discover(&self.host, &[self.target(agent)], |_| false, &Listings::default(), self.now).roots
+        };
         let roots: Vec<_> =
             roots.into_iter().filter(|root| root.agent == id).map(|root| (root.path, root.exists)).collect();
         let sources: Vec<_> = snapshot.sources.iter().filter(|source| source.agent.id == agent.id).collect();

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use pawtrail_ledger::{Contents, Ledger, LedgerError, StoredSource, Unsaved, this_machine};
 use pawtrail_model::{AgentId, Bookmark, Records, Update, settle};
 use pawtrail_report::{Ownership, Usage};
-use pawtrail_scan::{Discovery, Found, Meter, Problem, discover, in_parallel, removal, repository_of};
+use pawtrail_scan::{Discovery, Found, Listings, Meter, Problem, discover, in_parallel, removal, repository_of};
 
 use crate::snapshot::SourceState;
 use crate::{Engine, Snapshot, Warning};
@@ -49,9 +49,16 @@ impl Engine {
         host.projects = projects.keys().chain(projects.values()).cloned().collect::<HashSet<_>>().into_iter().collect();
 
         let is_on = |agent: &str| self.targets.iter().any(|target| target.agent.id == agent);
-        let (loaded, (discovery, prices)) = rayon::join(
+        let (loaded, (discovery, listings, prices)) = rayon::join(
             || ledger.as_mut().map(|ledger| ledger.load(&is_on, &[])).transpose(),
-            || (discover(&host, &self.targets, |files| files.holds_usage), self.price_list()),
+            || {
+                let listings = Listings::stored_in(&self.data_dir);
+                (
+                    discover(&host, &self.targets, |files| files.holds_usage, &listings, self.now),
+                    listings,
+                    self.price_list(),
+                )
+            },
         );
         let mut contents = loaded
             .unwrap_or_else(|error| {
@@ -94,9 +101,13 @@ impl Engine {
         };
 
         let files_read = unsaved.len();
-        let save = || match may_save && files_read > 0 {
-            true => ledger.map_or_else(|| Ledger::open(&self.data_dir), Ok)?.save(&mut unsaved, &new_projects),
-            false => Ok(()),
+        let save = || {
+            if may_save && files_read > 0 {
+                ledger.map_or_else(|| Ledger::open(&self.data_dir), Ok)?.save(&mut unsaved, &new_projects)?;
+                // Without this cache, the next run only takes longer.
+                let _ = listings.update_in(&self.data_dir, &discovery.relisted);
+            }
+            Ok::<_, LedgerError>(())
         };
         let (usage, saved) = rayon::join(|| Usage::new(settle(records), ownership, &prices), save);
         if let Err(error) = saved {

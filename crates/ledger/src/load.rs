@@ -39,7 +39,7 @@ impl Ledger {
     /// Loads the sources of the agents that are `wanted`, as they are once the `unsaved` updates are applied.
     pub fn load(&self, wanted: &dyn Fn(&str) -> bool, unsaved: &[Unsaved]) -> Result<Contents, LedgerError> {
         /// About what a call takes of the file, with its share of the rest.
-        const BYTES_PER_CALL: i64 = 80;
+        const BYTES_PER_CALL: i64 = 84;
         let snapshot = rusqlite::Transaction::new_unchecked(&self.connection, rusqlite::TransactionBehavior::Deferred)?;
         let machine = snapshot.query_row("SELECT machine FROM ledger", [], |row| row.get(0)).optional()?;
         let number = |query| snapshot.query_one(query, [], |row| row.get::<_, i64>(0));

@@ -8,6 +8,7 @@ use crate::{Call, Claim, Origin, OriginId, Quota, RunningTotal, Sighting};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub origins: Vec<Origin>,
+    #[serde(with = "crate::rows")]
     pub calls: Vec<Call>,
     pub totals: Vec<RunningTotal>,
     pub claims: Vec<Claim>,

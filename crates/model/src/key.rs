@@ -46,23 +46,10 @@ impl fmt::Display for Key {
 
 /// A stretch of work that several stores may describe. Only the best-ranked description of it counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "[u8; 8]", into = "[u8; 8]")]
-pub struct Scope(NonZeroU64);
-
-impl From<[u8; 8]> for Scope {
-    fn from(bytes: [u8; 8]) -> Self {
-        Self(NonZeroU64::new(u64::from_le_bytes(bytes)).unwrap_or(NonZeroU64::MIN))
-    }
-}
-
-impl From<Scope> for [u8; 8] {
-    fn from(scope: Scope) -> Self {
-        scope.0.get().to_le_bytes()
-    }
-}
+pub struct Scope(pub(crate) NonZeroU64);
 
 impl Scope {
     pub fn of(family: &str, identity: impl Serialize) -> Self {
-        Key::of(family, identity).short().to_le_bytes().into()
+        Self(NonZeroU64::new(Key::of(family, identity).short()).unwrap_or(NonZeroU64::MIN))
     }
 }

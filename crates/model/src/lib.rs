@@ -14,6 +14,7 @@ mod merge;
 mod moment;
 mod money;
 mod record;
+mod rows;
 mod settle;
 mod sighting;
 mod source;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970, in UTC. Days are cut only when a report asks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Moment(#[serde(with = "postcard::fixint::le")] i64);
+pub struct Moment(i64);
 
 impl Moment {
     pub const MINUTE: i64 = 60_000;

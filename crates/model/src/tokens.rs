@@ -1,10 +1,10 @@
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 
 /// Counts as a store gives them, on their way to becoming [`Tokens`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Counts {
     /// Prompt tokens that were neither read from a cache nor written to one.
     pub input: u64,
@@ -18,31 +18,9 @@ pub struct Counts {
 }
 
 /// Four disjoint buckets, and two parts that never exceed the bucket that holds them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "Counts")]
 pub struct Tokens(Counts);
-
-/// As stored: four bytes a count where all fit, which unpacks several times faster than counts of varying length.
-impl Serialize for Tokens {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let counts = [self.input, self.cache_read, self.cache_write, self.cache_write_1h, self.output, self.reasoning];
-        match counts.iter().all(|count| *count <= u32::MAX.into()) {
-            true => serializer.serialize_bytes(counts.map(|count| (count as u32).to_le_bytes()).as_flattened()),
-            false => serializer.serialize_bytes(counts.map(u64::to_le_bytes).as_flattened()),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Tokens {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bytes = <&[u8]>::deserialize(deserializer)?;
-        let [input, cache_read, cache_write, cache_write_1h, output, reasoning] = match bytes.len() {
-            24 => std::array::from_fn(|place| u32::from_le_bytes(bytes.as_chunks().0[place]).into()),
-            48 => std::array::from_fn(|place| u64::from_le_bytes(bytes.as_chunks().0[place])),
-            length => return Err(de::Error::invalid_length(length, &"six counts")),
-        };
-        Ok(Counts { input, cache_read, cache_write, cache_write_1h, output, reasoning }.into())
-    }
-}
 
 impl From<Counts> for Tokens {
     fn from(counts: Counts) -> Self {

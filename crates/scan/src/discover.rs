@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::{HashSet, HashSetExt};
 use pawtrail_agents::{Agent, Files, Host};
-use pawtrail_model::{AgentId, Fingerprint, Key, SourceName};
+use pawtrail_model::{AgentId, Fingerprint, Key, Moment, SourceName};
 
-use crate::walk::{Walk, folders_matching};
+use crate::listings::{Listings, Relisted};
+use crate::walk::{Shared, Walk, folders_matching};
 
 /// An agent to look for.
 #[derive(Clone)]
@@ -20,6 +21,7 @@ pub struct Discovery {
     pub found: Vec<Found>,
     pub roots: Vec<SearchedRoot>,
     pub problems: Vec<Problem>,
+    pub relisted: Relisted,
 }
 
 /// A source that is there now.
@@ -65,7 +67,13 @@ impl fmt::Display for Problem {
 }
 
 /// `wanted` picks the kinds of file to look for.
-pub fn discover(host: &Host, targets: &[Target], wanted: fn(&Files) -> bool) -> Discovery {
+pub fn discover(
+    host: &Host,
+    targets: &[Target],
+    wanted: fn(&Files) -> bool,
+    listings: &Listings,
+    now: Moment,
+) -> Discovery {
     let (mut roots, mut walks) = (Vec::new(), Vec::new());
     for Target { agent, extra_roots } in targets {
         for (number, store) in agent.stores.iter().enumerate() {
@@ -87,9 +95,9 @@ pub fn discover(host: &Host, targets: &[Target], wanted: fn(&Files) -> bool) -> 
             }
         }
     }
-    let discovery = Mutex::new(Discovery { roots, ..Discovery::default() });
-    rayon::scope(|scope| walks.iter().for_each(|walk| walk.start(scope, &discovery)));
-    let mut discovery = discovery.into_inner().expect("no walker panics");
+    let shared = Shared { discovery: Mutex::new(Discovery { roots, ..Discovery::default() }), listings, now };
+    rayon::scope(|scope| walks.iter().for_each(|walk| walk.start(scope, &shared)));
+    let mut discovery = shared.discovery.into_inner().expect("no walker panics");
     let mut seen = HashSet::with_capacity(discovery.found.len());
     discovery.found.retain(|found| seen.insert(found.key));
     discovery

@@ -7,10 +7,12 @@
 mod discover;
 mod fingerprint;
 mod glob;
+mod listings;
 mod project;
 mod read;
 mod walk;
 
 pub use discover::{Discovery, Found, Problem, SearchedRoot, Target, discover};
+pub use listings::{Listings, Relisted};
 pub use project::repository_of;
 pub use read::{Meter, in_parallel, removal};

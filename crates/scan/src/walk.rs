@@ -1,6 +1,6 @@
 //! Follows one file pattern down from one root, listing only the folders that can lead to a match.
 
-use std::ffi::OsString;
+use std::borrow::Cow;
 use std::fs::{self, DirEntry, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -8,14 +8,17 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 use pawtrail_agents::{Agent, Files, Shape};
-use pawtrail_model::SourceName;
+use pawtrail_model::{Key, Moment, Name, SourceName};
 use rayon::Scope;
 
 use crate::discover::name_of;
 use crate::glob::Glob;
+use crate::listings::{self, Action, Listing, Listings};
 use crate::{Discovery, Found, Problem, fingerprint};
 
-const ANY_DEPTH: &str = "**";
+fn is_any_depth(step: &Glob) -> bool {
+    step.text == "**"
+}
 
 fn steps(pattern: &'static str) -> impl Iterator<Item = Glob> {
     pattern.split('/').filter(|step| !step.is_empty()).map(Glob::new)
@@ -42,11 +45,20 @@ fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
+/// What all walks of one discovery share.
+pub struct Shared<'a> {
+    pub discovery: Mutex<Discovery>,
+    pub listings: &'a Listings,
+    pub now: Moment,
+}
+
 pub struct Walk {
     agent: &'static Agent,
     files: &'static Files,
     steps: Vec<Glob>,
     except: Vec<Glob>,
+    /// Of all that decides what a listing holds.
+    rules: Key,
     root: Arc<Path>,
     real_root: PathBuf,
     followed_links: Mutex<HashSet<PathBuf>>,
@@ -54,81 +66,97 @@ pub struct Walk {
 
 impl Walk {
     pub fn new(agent: &'static Agent, files: &'static Files, root: Arc<Path>, real_root: PathBuf) -> Self {
-        Self {
-            agent,
-            files,
-            steps: steps(files.pattern).collect(),
-            except: files.except.iter().copied().map(Glob::new).collect(),
-            root,
-            real_root,
-            followed_links: Mutex::default(),
-        }
+        let (steps, except) = (steps(files.pattern).collect(), files.except.iter().copied().map(Glob::new).collect());
+        let rules = Key::of(env!("CARGO_PKG_VERSION"), (agent.id, files.pattern, files.except));
+        Self { agent, files, steps, except, rules, root, real_root, followed_links: Mutex::default() }
     }
 
-    pub fn start<'a>(&'a self, scope: &Scope<'a>, into: &'a Mutex<Discovery>) {
-        self.descend(self.root.to_path_buf(), &self.steps, scope, into);
+    pub fn start<'a>(&'a self, scope: &Scope<'a>, shared: &'a Shared) {
+        self.descend(self.root.to_path_buf(), &self.steps, scope, shared);
     }
 
-    fn descend<'a>(&'a self, mut path: PathBuf, steps: &'a [Glob], scope: &Scope<'a>, into: &'a Mutex<Discovery>) {
+    fn descend<'a>(&'a self, mut path: PathBuf, steps: &'a [Glob], scope: &Scope<'a>, shared: &'a Shared) {
         scope.spawn(move |scope| {
             let (literal, steps) = steps.split_at(steps.iter().take_while(|step| step.is_literal()).count());
             path.extend(literal.iter().map(|step| step.text));
-            let mut found = Vec::new();
-            let outcome = match steps {
-                [] => fs::metadata(&path).and_then(|metadata| self.take(path.clone(), &metadata, &mut found)),
-                _ => self.list(&path, steps, &mut found, scope, into),
+            let rest = &steps[steps.len().min(if steps.first().is_some_and(is_any_depth) { 2 } else { 1 })..];
+            let mut visit = Visit::default();
+            let listing = match steps {
+                [] => Ok(Cow::Owned(vec![(Action::Take, Name::default())])),
+                _ => self.listing(&path, steps, shared, &mut visit),
             };
-            let mut discovery = into.lock().expect("no walker panics");
-            discovery.found.append(&mut found);
-            if let Some(error) = outcome.err().filter(|error| !is_absence(error)) {
-                discovery.problems.push(Problem { source: name_of(self.agent, &path), cause: error.to_string() });
+            for (action, name) in listing.as_deref().into_iter().flatten() {
+                let inner = if name.is_empty() { path.clone() } else { path.join(name) };
+                match action {
+                    Action::Repeat => self.descend(inner, steps, scope, shared),
+                    Action::Advance => self.descend(inner, rest, scope, shared),
+                    Action::Take => self.take(inner, &mut visit),
+                }
             }
+
+            let mut discovery = shared.discovery.lock().expect("no walker panics");
+            match (listing, visit.listing_key) {
+                (Err(error), _) => visit.problems.extend(self.problem(&path, &error)),
+                (Ok(Cow::Borrowed(_)), Some(key)) => discovery.relisted.confirmed.push(key),
+                (Ok(Cow::Owned(listing)), Some(key)) => discovery.relisted.new.push((key, listing)),
+                (Ok(_), None) => {}
+            }
+            discovery.found.append(&mut visit.found);
+            discovery.problems.append(&mut visit.problems);
         });
     }
 
-    fn list<'a>(
-        &'a self,
+    fn listing<'a>(
+        &self,
         folder: &Path,
-        steps: &'a [Glob],
-        found: &mut Vec<Found>,
-        scope: &Scope<'a>,
-        into: &'a Mutex<Discovery>,
-    ) -> io::Result<()> {
-        let as_text = |name: OsString| name.into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
-        let named = |entry: DirEntry| (as_text(entry.file_name()), entry);
+        steps: &[Glob],
+        shared: &'a Shared,
+        visit: &mut Visit,
+    ) -> io::Result<Cow<'a, Listing>> {
+        let stamp = listings::stamp(&fs::metadata(folder)?, shared.now.millis() / 1000);
+        let key = |stamp| Key::of("listing", (self.rules, steps.len(), stamp, folder.to_str())).short();
+        visit.listing_key = stamp.map(key);
+        if let Some(known) = visit.listing_key.and_then(|key| shared.listings.known.get(&key)) {
+            return Ok(Cow::Borrowed(known));
+        }
+
+        let named = |entry: DirEntry| (Name::from(entry.file_name().to_string_lossy()), entry);
         let entries = fs::read_dir(folder)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
         let mut names = Vec::new();
         if self.files.superseded.is_some() {
             names.extend(entries.iter().map(|(name, _)| name.as_str()));
             names.sort_unstable();
         }
-        let (any_depth, step, rest) = match steps {
-            [first, step, rest @ ..] if first.text == ANY_DEPTH => (true, step, rest),
-            [step, rest @ ..] => (false, step, rest),
-            [] => return Ok(()),
-        };
-        let mut outcome = Ok(());
+        let any_depth = is_any_depth(&steps[0]);
+        let (step, is_last) = (&steps[usize::from(any_depth)], steps.len() == 1 + usize::from(any_depth));
+        let mut listing = Vec::new();
         for (name, entry) in entries.iter().filter(|(name, _)| !self.except.iter().any(|glob| glob.matches(name))) {
-            let Ok(kind) = entry.file_type() else { continue };
-            // A link that leads nowhere, or to itself, is no source.
-            let linked = kind.is_symlink().then(|| fs::metadata(entry.path()).ok()).flatten();
-            let is_folder = linked.as_ref().map_or(kind.is_dir(), Metadata::is_dir);
-            if any_depth && is_folder && (linked.is_none() || self.is_first_way_out(&entry.path())) {
-                self.descend(entry.path(), steps, scope, into);
+            let kind = entry.file_type()?;
+            let mut is_folder = kind.is_dir();
+            if kind.is_symlink() {
+                // What a link leads to can change while its folder does not. One that leads nowhere is no source.
+                visit.listing_key = None;
+                let Ok(target) = fs::metadata(entry.path()) else { continue };
+                is_folder = target.is_dir();
             }
-            let can_match = is_folder == (!rest.is_empty() || self.files.reader.shape() == Shape::Folder);
-            if !can_match || !step.matches(name) {
+            if name.contains(char::REPLACEMENT_CHARACTER)
+                && (is_folder || step.matches(name))
+                && entry.file_name() != name.as_str()
+            {
+                visit.listing_key = None;
+                visit.problems.extend(self.problem(&entry.path(), &io::Error::other("its name is not valid Unicode")));
                 continue;
             }
-            if !rest.is_empty() {
-                self.descend(entry.path(), rest, scope, into);
-            } else if !self.files.superseded.is_some_and(|superseded| superseded(name, &names)) {
-                let metadata = linked.map_or_else(|| entry.metadata(), Ok);
-                let taken = metadata.and_then(|metadata| self.take(entry.path(), &metadata, found));
-                outcome = outcome.and(taken.or_else(|error| if is_absence(&error) { Ok(()) } else { Err(error) }));
+            if any_depth && is_folder && (!kind.is_symlink() || self.is_first_way_out(&entry.path())) {
+                listing.push((Action::Repeat, name.clone()));
+            }
+            let can_match = is_folder == (!is_last || self.files.reader.shape() == Shape::Folder);
+            if can_match && step.matches(name) && !(is_last && self.files.superseded.is_some_and(|is| is(name, &names)))
+            {
+                listing.push((if is_last { Action::Take } else { Action::Advance }, name.clone()));
             }
         }
-        outcome
+        Ok(Cow::Owned(listing))
     }
 
     /// A link is followed once, and not if it leads back to a folder above it or to one beside it.
@@ -143,13 +171,32 @@ impl Walk {
     }
 
     /// Opening a FIFO or a device could block for ever, so only plain files and folders are sources.
-    fn take(&self, path: PathBuf, metadata: &Metadata, found: &mut Vec<Found>) -> io::Result<()> {
+    fn take(&self, path: PathBuf, visit: &mut Visit) {
         let shape = self.files.reader.shape();
-        if if shape == Shape::Folder { metadata.is_dir() } else { metadata.is_file() } {
-            let (key, fingerprint) =
-                (SourceName::key_of(self.agent.id, &path), fingerprint::of(&path, metadata, shape)?);
-            found.push(Found { agent: self.agent, files: self.files, path, root: self.root.clone(), key, fingerprint });
+        let is_source =
+            |metadata: &Metadata| if shape == Shape::Folder { metadata.is_dir() } else { metadata.is_file() };
+        let fingerprint =
+            |metadata: Metadata| is_source(&metadata).then(|| fingerprint::of(&path, &metadata, shape)).transpose();
+        match fs::metadata(&path).and_then(fingerprint) {
+            Ok(Some(fingerprint)) => {
+                let (agent, files, key) = (self.agent, self.files, SourceName::key_of(self.agent.id, &path));
+                visit.found.push(Found { agent, files, path, root: self.root.clone(), key, fingerprint });
+            }
+            Ok(None) => {}
+            Err(error) => visit.problems.extend(self.problem(&path, &error)),
         }
-        Ok(())
     }
+
+    fn problem(&self, path: &Path, error: &io::Error) -> Option<Problem> {
+        (!is_absence(error)).then(|| Problem { source: name_of(self.agent, path), cause: error.to_string() })
+    }
+}
+
+/// What one folder gave.
+#[derive(Default)]
+struct Visit {
+    /// `None` if its listing must not be remembered.
+    listing_key: Option<u64>,
+    found: Vec<Found>,
+    problems: Vec<Problem>,
 }

@@ -56,7 +56,9 @@ impl<Format: LineFormat> Reader for Log<Format> {
             Some((place, state)) => (Extent::Continued, place.position, state),
             None => (Extent::Whole, Position::default(), self.0.start(source, sink)),
         };
-        file.seek(SeekFrom::Start(position.bytes))?;
+        if cursor.is_some() {
+            file.seek(SeekFrom::Start(position.bytes))?;
+        }
         self.feed(&file, &mut position, &mut state, sink)?;
         let place = Place { position, guard: guard(&mut file, position.bytes)? };
         Ok(Progress::new(extent, &(place, state)))

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use pawtrail_model::{Moment, Usd};
 use serde::de::{self, Deserialize, Deserializer};
+use sonic_rs::LazyValue;
 
 use super::Flaw;
 
@@ -38,13 +39,24 @@ pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Flaw> {
 }
 
 /// Reads a part whose shape varies or does not matter to the counts.
-pub fn loosely<'a, T: Deserialize<'a>>(raw: impl Into<Option<Raw<'a>>>) -> Option<T> {
+pub fn loosely<'a, T: Deserialize<'a>>(raw: impl Into<Option<&'a Raw<'a>>>) -> Option<T> {
     sonic_rs::from_str(raw.into()?.get()).ok()
 }
 
+/// The same for a part that is often not a string, since making an error takes longer than a look.
+pub fn string<'a>(raw: impl Into<Option<&'a Raw<'a>>>) -> Option<Text<'a>> {
+    loosely(raw.into().filter(|raw| raw.get().starts_with('"')))
+}
+
 /// The items of a list that fit `T`, so that an odd one costs only itself.
-pub fn items<'a, T: Deserialize<'a>>(list: impl Into<Option<Raw<'a>>>) -> impl Iterator<Item = T> {
-    loosely::<Vec<Raw>>(list).into_iter().flatten().filter_map(loosely)
+pub fn items<'a, T: Deserialize<'a>>(list: impl Into<Option<&'a Raw<'a>>>) -> Vec<T> {
+    let Some(list) = list.into().filter(|list| list.get().starts_with('[')) else { return Vec::new() };
+    let fitting = |item: LazyValue<'a>| match item.as_raw_cow() {
+        Cow::Borrowed(item) => parse(item).ok(),
+        Cow::Owned(_) => None,
+    };
+    loosely(list)
+        .unwrap_or_else(|| sonic_rs::to_array_iter(list.get()).map_while(Result::ok).filter_map(fitting).collect())
 }
 
 /// A whole file that is one document.
@@ -64,21 +76,13 @@ pub fn read_document(path: &Path) -> Result<String, Flaw> {
 }
 
 /// A value that is left as its JSON text, for a sink that wants it.
-#[derive(Clone, Copy, Debug)]
-pub struct Raw<'a>(&'a str);
+#[derive(Debug, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Raw<'a>(#[serde(borrow)] LazyValue<'a>);
 
-impl<'a> Raw<'a> {
-    pub fn get(self) -> &'a str {
-        self.0
-    }
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match sonic_rs::LazyValue::deserialize(deserializer)?.as_raw_cow() {
-            Cow::Borrowed(text) => Ok(Self(text)),
-            Cow::Owned(_) => Err(de::Error::custom("a raw value is not part of its input")),
-        }
+impl Raw<'_> {
+    pub fn get(&self) -> &str {
+        self.0.as_raw_str()
     }
 }
 

@@ -12,6 +12,8 @@ use crate::Fields;
 pub trait Conversations {
     fn message(&mut self, origin: &Origin<&str>, message: Message);
     fn title(&mut self, title: Title);
+    /// All that came since this session's last message was copied from it too.
+    fn inherited_from(&mut self, session: &str);
 }
 
 /// Where a reader puts what it observes. It always takes usage, and conversation only if it has a taker for that.
@@ -89,6 +91,10 @@ impl<'a> Sink<'a> {
         if let Some(conversations) = self.conversations.as_mut().filter(|_| says_something) {
             conversations.message(origin, message);
         }
+    }
+
+    pub fn inherited_from(&mut self, session: &str) {
+        self.conversations.iter_mut().for_each(|conversations| conversations.inherited_from(session));
     }
 
     pub fn title(&mut self, session: &str, text: &str, chosen_by_user: bool) {

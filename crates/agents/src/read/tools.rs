@@ -9,9 +9,9 @@ use super::edits;
 use super::json::{self, Raw, Text};
 
 /// A call from its JSON arguments, with the edits that it asks for if it is one of the usual tools for that.
-pub fn call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<Raw>) -> Message {
+pub fn call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<&Raw>) -> Message {
     // Some agents store the arguments as JSON inside a string.
-    let inner = json::loosely::<Text>(arguments);
+    let inner = json::string(arguments);
     let arguments = inner.as_deref().or(arguments.map(Raw::get)).unwrap_or_default();
     let edits = edits_asked_for(name, arguments);
     let text = if edits.is_empty() { readable_arguments(arguments) } else { String::new() };
@@ -56,16 +56,19 @@ fn edits_asked_for(tool: &str, arguments: &str) -> Vec<Edit> {
 fn readable_arguments(arguments: &str) -> String {
     const TELLING: &[&str] = &["command", "cmd", "file_path", "filePath", "pattern", "query", "url", "path", "prompt"];
     let Ok(mut named) = json::parse::<BTreeMap<String, Raw>>(arguments) else { return arguments.to_owned() };
-    let value = |raw: Raw| json::loosely::<Text>(raw).map(String::from).or_else(|| command_line(raw));
-    let value = |raw: Raw| value(raw).unwrap_or_else(|| raw.get().to_owned());
-    let first = TELLING.iter().find_map(|name| named.remove(*name)).map(value);
-    let others = named.into_iter().map(|(name, raw)| format!("{name}: {}", value(raw)));
+    let value = |raw: &Raw| json::string(raw).map(String::from).or_else(|| command_line(raw));
+    let value = |raw: &Raw| value(raw).unwrap_or_else(|| raw.get().to_owned());
+    let first = TELLING.iter().find_map(|name| named.remove(*name)).as_ref().map(value);
+    let others = named.into_iter().map(|(name, raw)| format!("{name}: {}", value(&raw)));
     first.into_iter().chain(others).collect::<Vec<_>>().join("\n")
 }
 
 /// A command given as a list of words, without the shell that wraps it.
-pub fn command_line(words: Raw) -> Option<String> {
-    let words: Vec<String> = json::loosely::<Vec<Text>>(words)?.into_iter().map(Into::into).collect();
+pub fn command_line(words: &Raw) -> Option<String> {
+    let words: Vec<String> = json::loosely::<Vec<Text>>(Some(words).filter(|words| words.get().starts_with('[')))?
+        .into_iter()
+        .map(Into::into)
+        .collect();
     Some(match words.as_slice() {
         [_shell, flag, script] if flag == "-lc" || flag == "-c" => script.clone(),
         _ => words.join(" "),
@@ -73,15 +76,16 @@ pub fn command_line(words: Raw) -> Option<String> {
 }
 
 /// Content that is a string, or a list of parts of which some have a `text`.
-pub fn text_of_content(content: Option<Raw>) -> String {
+pub fn text_of_content<'c>(content: impl Into<Option<&'c Raw<'c>>>) -> String {
     #[derive(Deserialize)]
     struct Part<'a> {
         #[serde(borrow)]
         text: Text<'a>,
     }
-    json::loosely::<Text>(content)
-        .map(Into::into)
-        .unwrap_or_else(|| json::items::<Part>(content).map(|part| part.text.0).collect::<Vec<_>>().join("\n"))
+    let content = content.into();
+    json::string(content).map(Into::into).unwrap_or_else(|| {
+        json::items::<Part>(content).into_iter().map(|part| part.text.0).collect::<Vec<_>>().join("\n")
+    })
 }
 
 #[cfg(test)]
@@ -89,7 +93,7 @@ mod tests {
     use super::*;
 
     fn called(name: &str, arguments: &str) -> Message {
-        call(Key::of("test", 0), Moment::default(), "id", name, Some(json::parse(arguments).unwrap()))
+        call(Key::of("test", 0), Moment::default(), "id", name, Some(&json::parse(arguments).unwrap()))
     }
 
     #[test]

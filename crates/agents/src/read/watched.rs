@@ -88,7 +88,7 @@ impl<'de, M: MapAccess<'de>> MapAccess<'de> for Watch<'_, M> {
                 return seed.deserialize(BorrowedStrDeserializer::new(field)).map(Some);
             }
             let value: Raw = self.inner.next_value()?;
-            if value.get() != "null" && loosely::<Value>(value).is_some_and(|value| holds_a_count(&value)) {
+            if value.get() != "null" && loosely::<Value>(&value).is_some_and(|value| holds_a_count(&value)) {
                 self.unknown_counts.push(key.as_ref().into());
             }
         }

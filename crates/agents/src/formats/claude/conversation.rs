@@ -2,7 +2,7 @@ use pawtrail_model::{Key, Message, Moment, Origin, Role};
 
 use super::FAMILY;
 use super::line::{Block, Line};
-use crate::read::json::{self, Raw, Text, filled};
+use crate::read::json::{self, Raw, filled};
 use crate::read::{Sink, tools};
 
 /// A user line that starts with one of these was written by the agent.
@@ -30,11 +30,14 @@ pub fn read(line: &Line, origin: &Origin<&str>, at: Option<Moment>, sink: &mut S
     if let Some(title) = filled(&line.custom_title).or(filled(&line.ai_title)) {
         sink.title(origin.session, title, line.custom_title.is_some());
     }
+    if filled(&line.request_session_id).is_some_and(|owner| Some(owner) != filled(&line.session_id)) {
+        sink.inherited_from(origin.session);
+    }
     let Some((uuid, at)) = filled(&line.uuid).zip(at) else { return };
     let key = |place: usize| Key::of(FAMILY, ("message", uuid, place));
     let asking = if origin.subagent.is_some() { Role::Task } else { Role::Prompt };
     let message = line.message.as_ref();
-    let content = message.and_then(|message| message.content);
+    let content = message.and_then(|message| message.content.as_ref());
     let is_injected = line.is_meta == Some(true)
         || line.is_compact_summary == Some(true)
         || line.prompt_source.as_deref() == Some("system");
@@ -51,7 +54,7 @@ pub fn read(line: &Line, origin: &Origin<&str>, at: Option<Moment>, sink: &mut S
         }
         Some("attachment") => {
             let queued = line.attachment.as_ref().filter(|item| item.kind.as_deref() == Some("queued_command"));
-            let text = typed_text(blocks(queued.and_then(|item| item.prompt)).collect());
+            let text = typed_text(blocks(queued.and_then(|item| item.prompt.as_ref())).collect());
             sink.message(origin, Message::new(key(0), at, asking, text));
         }
         _ => {}
@@ -59,9 +62,8 @@ pub fn read(line: &Line, origin: &Origin<&str>, at: Option<Moment>, sink: &mut S
 }
 
 /// Content that is a plain string counts as one text block.
-pub fn blocks(content: Option<Raw<'_>>) -> impl Iterator<Item = Block<'_>> {
-    let plain = json::loosely::<Text>(content.filter(|content| content.get().starts_with('"'))).map(Block::of_text);
-    plain.into_iter().chain(json::loosely::<Vec<Block>>(content).unwrap_or_else(|| json::items(content).collect()))
+pub fn blocks<'a>(content: Option<&'a Raw<'a>>) -> impl Iterator<Item = Block<'a>> {
+    json::string(content).map(Block::of_text).into_iter().chain(json::items(content))
 }
 
 /// Passes on a block of an answer, or a tool's result.
@@ -71,11 +73,11 @@ pub fn say(block: Block, key: Key, at: Moment, origin: &Origin<&str>, sink: &mut
         "thinking" => Message::new(key, at, Role::Thinking, block.thinking.unwrap_or_default()),
         "tool_use" => {
             let (id, name) = (filled(&block.id).unwrap_or_default(), filled(&block.name).unwrap_or_default());
-            tools::call(key, at, id, name, block.input)
+            tools::call(key, at, id, name, block.input.as_ref())
         }
         "tool_result" => {
             let id = filled(&block.tool_use_id).unwrap_or_default();
-            Message::tool_result(key, at, id, block.is_error == Some(true), tools::text_of_content(block.content))
+            Message::tool_result(key, at, id, block.is_error == Some(true), tools::text_of_content(&block.content))
         }
         _ => return,
     };

@@ -244,12 +244,12 @@ impl State {
             #[serde(rename = "searchCount")]
             count: Count,
         }
-        let content = line.message.as_ref().and_then(|message| message.content);
-        let blocks = json::loosely::<Vec<Outline>>(content.filter(|content| content.get().starts_with('[')));
-        let Some(result) = blocks.iter().flatten().find(|block| &*block.r#type == "tool_result") else { return false };
+        let content = line.message.as_ref().and_then(|message| message.content.as_ref());
+        let blocks = json::items::<Outline>(content);
+        let Some(result) = blocks.iter().find(|block| &*block.r#type == "tool_result") else { return false };
         let Some(at) = at.or(self.last.at) else { return true };
         sink.saw(&RESULT_FIELDS, at, filled(&line.version), &[result.tool_use_id.is_some()]);
-        let details = line.tool_use_result.filter(|details| details.get().contains("\"searchCount\""));
+        let details = line.tool_use_result.as_ref().filter(|details| details.get().contains("\"searchCount\""));
         if let Some((search, id)) = json::loosely::<WebSearch>(details).zip(filled(&result.tool_use_id)) {
             let call = Call::new(Key::of(FAMILY, ("search", id)), at, Tokens::default());
             let origin = Origin { model: self.last.model.as_deref(), ..self.origin(line) };
@@ -331,7 +331,7 @@ fn note_fields(line: &Line, at: Moment, sink: &mut Sink) {
 }
 
 fn note_usage_limit(notice: &ApiMessage, at: Moment, sink: &mut Sink) {
-    let text = tools::text_of_content(notice.content);
+    let text = tools::text_of_content(&notice.content);
     let seconds = text.split_once("Claude AI usage limit reached|").and_then(|(_, end)| end.trim().parse().ok());
     if let Some(resets_at) = seconds.and_then(Moment::from_seconds) {
         sink.quota(Quota { at, window_minutes: None, used_percent: 100.0, resets_at: Some(resets_at), plan: None });

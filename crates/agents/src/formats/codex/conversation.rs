@@ -73,9 +73,9 @@ pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> 
             return Ok(());
         }
     };
-    let text = match json::loosely::<Vec<Text>>(piece.summary_text) {
+    let text = match json::loosely::<Vec<Text>>(&piece.summary_text) {
         Some(summary) => summary.into_iter().map(String::from).collect::<Vec<_>>().join("\n"),
-        None => tools::text_of_content(piece.content),
+        None => tools::text_of_content(&piece.content),
     };
     state.said += 1;
     let key = match filled(&piece.id) {
@@ -91,11 +91,11 @@ pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> 
 fn tool_messages(piece: &Piece, at: Moment) -> Vec<Message> {
     let Some(id) = filled(&piece.call_id).or(filled(&piece.id)) else { return Vec::new() };
     let (call_key, result_key) = (Key::of(FAMILY, ("call", id)), Key::of(FAMILY, ("result", id)));
-    let status = json::loosely::<Text>(piece.status);
+    let status = json::string(&piece.status);
     let failed = piece.success == Some(false)
         || piece.exit_code.is_some_and(|code| code != 0)
         || matches!(status.as_deref(), Some("failed" | "declined"));
-    let output = || tools::text_of_content(piece.output);
+    let output = || tools::text_of_content(&piece.output);
     match piece.kind.as_deref().unwrap_or_default() {
         "function_call" | "custom_tool_call" | "local_shell_call" => {
             let name = filled(&piece.name).unwrap_or("shell");
@@ -103,14 +103,14 @@ fn tool_messages(piece: &Piece, at: Moment) -> Vec<Message> {
                 Some(server) => format!("{}__{name}", server.trim_end_matches('_')),
                 None => name.to_owned(),
             };
-            vec![tools::call(call_key, at, id, &name, piece.arguments)]
+            vec![tools::call(call_key, at, id, &name, piece.arguments.as_ref())]
         }
         "function_call_output" | "custom_tool_call_output" => {
             let output = output();
             vec![Message::tool_result(result_key, at, id, reports_failure(&output), output)]
         }
         "CommandExecution" => {
-            let command = piece.command.and_then(tools::command_line).unwrap_or_default();
+            let command = piece.command.as_ref().and_then(tools::command_line).unwrap_or_default();
             let call = Message::tool_call(call_key, at, id, "exec_command", command);
             vec![call, Message::tool_result(result_key, at, id, failed, output())]
         }
@@ -139,7 +139,7 @@ fn applied_edits(piece: &Piece) -> Vec<Edit> {
         unified_diff: Option<Text<'a>>,
         move_path: Option<String>,
     }
-    let changes = json::loosely::<BTreeMap<String, Change>>(piece.changes).unwrap_or_default();
+    let changes = json::loosely::<BTreeMap<String, Change>>(&piece.changes).unwrap_or_default();
     let edits = |(path, change): (String, Change)| {
         let (path, content) = (change.move_path.unwrap_or(path), change.content.unwrap_or_default().into());
         match (change.r#type.as_deref(), change.unified_diff) {

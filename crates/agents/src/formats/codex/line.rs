@@ -60,8 +60,8 @@ impl Payload<'_> {
         struct Spawn {
             parent_thread_id: Name,
         }
-        let subagent = json::loosely::<Source>(self.source).map(|source| source.subagent);
-        let spawner = json::loosely::<Subagent>(subagent).map(|subagent| subagent.thread_spawn.parent_thread_id);
+        let subagent = json::loosely::<Source>(&self.source).map(|source| source.subagent);
+        let spawner = json::loosely::<Subagent>(&subagent).map(|subagent| subagent.thread_spawn.parent_thread_id);
         let root = self.session_id.as_deref().filter(|root| subagent.is_some() && Some(*root) != self.id.as_deref());
         spawner.or(json::filled(&self.parent_thread_id).or(root).map(Name::new))
     }

@@ -201,7 +201,7 @@ impl State {
         self.parent = meta.parent();
         self.version = name(&meta.cli_version);
         self.provider = name(&meta.model_provider);
-        self.cwd = json::loosely(meta.cwd);
+        self.cwd = json::loosely(&meta.cwd);
         self.branch = meta.git.as_ref().and_then(|git| name(&git.branch));
         self.own_from = meta.subagent_history_start_ordinal.unwrap_or_default();
         self.awaits_output = meta.history_base.is_some();
@@ -214,7 +214,7 @@ impl State {
         if let Some(turn) = filled(&context.turn_id).filter(|turn| self.turn.as_deref() != Some(turn)) {
             (self.turn, self.said) = (Some(turn.into()), 0);
         }
-        self.cwd = json::loosely(context.cwd).or(self.cwd.take());
+        self.cwd = json::loosely(&context.cwd).or(self.cwd.take());
         self.switch_model(filled(&context.model), sink);
     }
 

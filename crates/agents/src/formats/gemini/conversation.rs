@@ -46,27 +46,29 @@ struct Response<'a> {
 }
 
 pub fn is_summary(message: &Entry) -> bool {
-    tools::text_of_content(message.content).trim_start().starts_with(SUMMARY)
+    tools::text_of_content(&message.content).trim_start().starts_with(SUMMARY)
 }
 
 pub fn read(message: &Entry, id: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
     let key = |role: Role, part: &str| Key::of(FAMILY, (id, role, part));
     let said = |role, text: String| Message::new(key(role, ""), at, role, text);
-    let text = tools::text_of_content(message.content);
+    let text = tools::text_of_content(&message.content);
     if message.kind.as_deref() == Some("user") {
         if !NOT_TYPED.iter().any(|start| text.trim_start().starts_with(start)) {
             sink.message(origin, said(if origin.subagent.is_some() { Role::Task } else { Role::Prompt }, text));
         }
         return;
     }
-    let thoughts = json::items::<Thought>(message.thoughts).flat_map(|thought| [thought.subject, thought.description]);
+    let thoughts = json::items::<Thought>(&message.thoughts)
+        .into_iter()
+        .flat_map(|thought| [thought.subject, thought.description]);
     sink.message(origin, said(Role::Thinking, thoughts.flatten().map(String::from).collect::<Vec<_>>().join("\n")));
     sink.message(origin, said(Role::Answer, text));
 
-    for call in json::items::<ToolCall>(message.tool_calls) {
-        sink.message(origin, tools::call(key(Role::ToolCall, &call.id), at, &call.id, &call.name, call.args));
+    for call in json::items::<ToolCall>(&message.tool_calls) {
+        sink.message(origin, tools::call(key(Role::ToolCall, &call.id), at, &call.id, &call.name, call.args.as_ref()));
         let Some(status @ ("success" | "error" | "cancelled")) = filled(&call.status) else { continue };
-        let responses = json::items::<ResultPart>(call.result).map(|part| part.function_response.response);
+        let responses = json::items::<ResultPart>(&call.result).into_iter().map(|part| part.function_response.response);
         let outputs: Vec<String> =
             responses.filter_map(|response| response.output.or(response.error)).map(Into::into).collect();
         let output = outputs.join("\n");

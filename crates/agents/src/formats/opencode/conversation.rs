@@ -45,7 +45,7 @@ impl Session {
 
 /// Text grows in place while an answer streams, so only a message that is over is taken.
 pub fn read(stored: &Stored, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let is_compaction_summary = json::loosely(stored.data.summary) == Some(true);
+    let is_compaction_summary = json::loosely(&stored.data.summary) == Some(true);
     if !stored.is_over || is_compaction_summary {
         return;
     }
@@ -59,7 +59,7 @@ pub fn read(stored: &Stored, at: Moment, origin: &Origin<&str>, sink: &mut Sink)
     let said = |role, text: &str| Message::new(Key::of(FAMILY, (at, role, text)), at, role, text);
     sink.message(origin, said(speaker, filled(&stored.data.text).unwrap_or_default()));
     let parts = stored.parts.iter().filter_map(|part| json::parse::<Part>(part).ok());
-    for part in parts.chain(json::items(stored.data.content)) {
+    for part in parts.chain(json::items(&stored.data.content)) {
         let text = filled(&part.text).unwrap_or_default();
         match &*part.r#type {
             "text" if part.synthetic != Some(true) && part.ignored != Some(true) => {
@@ -83,14 +83,14 @@ fn read_tool(part: &Part, at: Moment, origin: &Origin<&str>, sink: &mut Sink) ->
     }
     let (id, name, state) = (filled(&part.call_id).or(filled(&part.id))?, filled(&part.tool)?, part.state.as_ref()?);
     let status = filled(&state.status).filter(|status| matches!(*status, "completed" | "error"))?;
-    let exit = json::loosely::<Exit>(state.metadata).or_else(|| json::loosely(state.structured));
+    let exit = json::loosely::<Exit>(&state.metadata).or_else(|| json::loosely(&state.structured));
     let failed = status == "error" || name == "invalid" || exit.is_some_and(|exit| exit.exit != 0);
-    let output = match json::loosely::<Failure>(state.error) {
+    let output = match json::loosely::<Failure>(&state.error) {
         Some(failure) => failure.message,
-        None => tools::text_of_content(state.error.or(state.output).or(state.content)),
+        None => tools::text_of_content(state.error.as_ref().or(state.output.as_ref()).or(state.content.as_ref())),
     };
     let key = |role| Key::of(FAMILY, (at, role, id));
-    sink.message(origin, tools::call(key(Role::ToolCall), at, id, name, state.input));
+    sink.message(origin, tools::call(key(Role::ToolCall), at, id, name, state.input.as_ref()));
     sink.message(origin, Message::tool_result(key(Role::ToolResult), at, id, failed, output));
     Some(())
 }

@@ -136,7 +136,7 @@ impl Stored<'_> {
         let (session, data) = (self.session, self.data);
         let created = data.time.and_then(|time| time.created).and_then(Moment::from_millis);
         let at = created.ok_or(Flaw::Missing("time.created"))?;
-        let own_place = session.directory.is_none().then(|| json::loosely::<Place>(data.path)).flatten();
+        let own_place = session.directory.is_none().then(|| json::loosely::<Place>(&data.path)).flatten();
         let model = data.model.as_ref();
         let origin = Origin {
             session: session.parent.as_deref().unwrap_or(&session.id),
@@ -206,6 +206,6 @@ impl Stored<'_> {
             session_id: Name,
         }
         origin.provider.filter(|provider| *provider == "claude-agent")?;
-        json::items::<Item>(self.data.content).next().map(|item| item.native.session_id)
+        json::items::<Item>(&self.data.content).into_iter().next().map(|item| item.native.session_id)
     }
 }

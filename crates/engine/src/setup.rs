@@ -46,6 +46,8 @@ pub struct Engine {
     pub filter: Filter,
     pub now: Moment,
     pub data_dir: PathBuf,
+    /// The config file, if it is not the default one.
+    pub named_config: Option<PathBuf>,
     pub(crate) host: Host,
     pub(crate) config: Config,
     /// `None` for another home, whose numbers the user's own config must not change.
@@ -72,8 +74,9 @@ impl Engine {
                 folders()?.cache_dir().join(format!("pawtrail/homes/{name:016x}"))
             }
         };
-        let must_exist = options.config.is_some() && !options.writes_config;
-        let config_path = match (options.config, &options.home) {
+        let named_config = options.config;
+        let must_exist = named_config.is_some() && !options.writes_config;
+        let config_path = match (named_config.clone(), &options.home) {
             (None, None) => Some(folders()?.config_dir().join("pawtrail/config.toml")),
             (named, _) => named,
         };
@@ -89,8 +92,17 @@ impl Engine {
             billing_day: options.billing_day.or(config.billing_day).unwrap_or(1),
         };
         let now = Moment::from(jiff::Timestamp::now());
-        let mut engine =
-            Self { calendar, filter: Filter::default(), now, data_dir, host, config, config_path, targets: Vec::new() };
+        let mut engine = Self {
+            calendar,
+            filter: Filter::default(),
+            now,
+            data_dir,
+            named_config,
+            host,
+            config,
+            config_path,
+            targets: Vec::new(),
+        };
         engine.filter = engine.filter_for(options.selection)?;
         engine.targets = AGENTS.iter().filter(|agent| engine.is_on(agent)).map(|agent| engine.target(agent)).collect();
         Ok(engine)

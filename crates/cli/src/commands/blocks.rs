@@ -89,7 +89,8 @@ struct TokenCounts {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    if context.engine.filter.agents.is_empty() {
+    let is_claude_by_default = context.engine.filter.agents.is_empty();
+    if is_claude_by_default {
         context.engine.filter.agents.push(AgentId::new("claude"));
     }
     let (snapshot, now) = (context.refresh(), context.engine.now);
@@ -107,8 +108,16 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         blocks.reverse();
     }
     let totals = Row::joined(blocks.iter().map(|block| &block.row));
+    let note_default = |context: &mut Context| match is_claude_by_default {
+        true => context.out.note(DIM, "Only Claude Code is counted here, unless --agent names others."),
+        false => Ok(()),
+    };
+    if arguments.active && blocks.is_empty() && !snapshot.is_empty() && context.out.format == Format::Table {
+        context.out.line("No block is running.")?;
+        return Ok(note_default(context)?);
+    }
     if context.explains_emptiness(snapshot, blocks.is_empty())? {
-        return Ok(());
+        return Ok(note_default(context)?);
     }
     if context.out.format == Format::Json {
         let blocks = blocks.iter().map(|block| json(block, limit)).collect();
@@ -117,6 +126,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         context.out.table(table(context, &blocks, &totals, arguments.breakdown))?;
         blocks.iter().filter(|block| block.is_active).try_for_each(|block| describe_running(context, block, limit))?;
         context.out.note(DIM, "Blocks are estimated from the times of calls; the provider's own may differ.")?;
+        note_default(context)?;
     }
     Ok(context.footnotes(snapshot, &totals)?)
 }

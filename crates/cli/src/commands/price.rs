@@ -7,7 +7,7 @@ use clap::Args;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use pawtrail_engine::EngineError;
-use pawtrail_engine::model::{Counts, Grain, Modifiers, Moment, Tokens};
+use pawtrail_engine::model::{Counts, Grain, Modifiers, Moment, Tokens, Usd};
 use pawtrail_engine::prices::{AppliedRates, Bucket, Cost, Resolution};
 use serde::Serialize;
 
@@ -127,7 +127,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
             let mut lines: Vec<_> = charges(tokens, searches, rates).into_iter().map(|charge| ("", charge)).collect();
             let only_rates = lines.is_empty() && rates.is_some();
             let listed = rates.iter().filter(|_| only_rates).flat_map(|rates| rates.listed());
-            lines.extend(listed.map(|(bucket, rate)| ("", format!("{:<14} ${rate} {}", name(bucket), unit(bucket)))));
+            lines.extend(listed.map(|(bucket, rate)| ("", format!("{:<14} {}", name(bucket), quote(bucket, rate)))));
             lines.extend(facts(cost, resolution, rates).into_iter().skip(only_rates.into()));
             print_facts(context, &lines)?;
         }
@@ -147,14 +147,14 @@ fn name(bucket: Bucket) -> String {
     bucket.to_string().replace('_', " ")
 }
 
-fn unit(bucket: Bucket) -> &'static str {
-    if bucket == Bucket::WebSearch { "a thousand" } else { "a million" }
+fn quote(bucket: Bucket, rate: Usd) -> String {
+    format!("{} a {}", text::exact_dollars(rate), if bucket == Bucket::WebSearch { "thousand" } else { "million" })
 }
 
 /// A line for each bucket that has anything in it.
 pub fn charges(tokens: Tokens, searches: u64, rates: Option<&AppliedRates>) -> Vec<String> {
     let line = |(bucket, count): (Bucket, u64)| {
-        let rate = rates.and_then(|rates| rates.get(bucket)).map(|rate| format!(" at ${rate} {}", unit(bucket)));
+        let rate = rates.and_then(|rates| rates.get(bucket)).map(|rate| format!(" at {}", quote(bucket, rate)));
         format!("{:>11} {:<14}{}", text::count(count), name(bucket), rate.unwrap_or_default()).trim_end().to_owned()
     };
     Bucket::counts(tokens, searches).map(line).collect()
@@ -163,8 +163,8 @@ pub fn charges(tokens: Tokens, searches: u64, rates: Option<&AppliedRates>) -> V
 /// The cost first, and then whose rates gave it.
 pub fn facts(cost: Cost, resolution: Option<&Resolution>, rates: Option<&AppliedRates>) -> Vec<(&'static str, String)> {
     let mut facts = vec![match cost {
-        Cost::Exact(usd) => ("cost", format!("${usd}")),
-        Cost::AtLeast(usd) => ("cost", format!("at least ${usd}")),
+        Cost::Exact(usd) => ("cost", text::exact_dollars(usd)),
+        Cost::AtLeast(usd) => ("cost", format!("at least {}", text::exact_dollars(usd))),
         Cost::Unpriced(reason) => ("cost", format!("unpriced: {reason}")),
     }];
     facts.extend(resolution.map(|resolution| {

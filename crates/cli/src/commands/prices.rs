@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
+use clap::builder::NonEmptyStringValueParser;
 use pawtrail_engine::model::{Grain, Modifiers, Usd};
 use pawtrail_engine::prices::{Alias, Bucket, OwnPrice};
 use serde_json::{Map, Value, json};
@@ -27,7 +28,7 @@ pub enum Action {
     },
     /// Set your own rates for a model id, in dollars for a million tokens
     Set {
-        #[arg(id = "id", value_name = "MODEL")]
+        #[arg(id = "id", value_name = "MODEL", value_parser = NonEmptyStringValueParser::new())]
         model: String,
         #[arg(long, value_name = "USD")]
         input: Usd,
@@ -45,7 +46,7 @@ pub enum Action {
     },
     /// Bill a model id at the rates of another
     Alias {
-        #[arg(id = "id", value_name = "MODEL")]
+        #[arg(id = "id", value_name = "MODEL", value_parser = NonEmptyStringValueParser::new())]
         model: String,
         target: String,
         /// Whose rates for the target [default: its maker's]
@@ -54,7 +55,7 @@ pub enum Action {
     },
     /// Remove your own rates or alias for a model id
     Unset {
-        #[arg(id = "id", value_name = "MODEL")]
+        #[arg(id = "id", value_name = "MODEL", value_parser = NonEmptyStringValueParser::new())]
         model: String,
     },
 }
@@ -135,6 +136,9 @@ fn list(context: &mut Context, part_of_id: Option<&str>, provider: Option<&str>)
     let provenance = prices.catalogue().provenance();
     if context.out.format == Format::Json {
         return Ok(context.out.json(&json!({ "catalogue": provenance, "models": rows }))?);
+    }
+    if models.is_empty() && context.out.format == Format::Table {
+        return Ok(context.out.line("No model matches.")?);
     }
     context.out.table(table)?;
     let (name, date) = (provenance.name, provenance.fetched.strftime("%Y-%m-%d"));

@@ -5,7 +5,7 @@ use std::io;
 use itertools::Itertools;
 use pawtrail_engine::Snapshot;
 use pawtrail_engine::model::Usd;
-use pawtrail_engine::prices::Unpriced;
+use pawtrail_engine::prices::{Bucket, Unpriced};
 use pawtrail_engine::report::{Row, Sums, project_name};
 
 use super::Context;
@@ -22,7 +22,7 @@ pub fn columns(totals: &Sums) -> [Column; 15] {
         Column::roundable("Cache read", "cacheReadTokens").dispensable(2),
         Column::number("Tokens", "totalTokens"),
         Column::money("Cost", "totalCost"),
-        Column::roundable("Unpriced", "unpricedTokens").drawn_if(totals.unpriced_tokens > 0),
+        Column::roundable("Unpriced", "unpricedTokens").about_money().drawn_if(totals.unpriced_tokens > 0),
         Column::number("", "cacheCreation1hTokens").drawn_if(false),
         Column::number("", "reasoningTokens").drawn_if(false),
         Column::number("", "coarseTokens").drawn_if(false),
@@ -96,6 +96,13 @@ impl<'a> ProjectNames<'a> {
     }
 }
 
+/// The options of `prices set` that it takes to price all of these calls.
+fn rate_options(sums: &Sums) -> String {
+    let used = Bucket::counts(sums.tokens, sums.extras.web_searches).map(|(bucket, _)| bucket);
+    let buckets = [Bucket::Input, Bucket::Output].into_iter().chain(used);
+    buckets.map(|bucket| format!("--{} USD", bucket.to_string().replace('_', "-"))).unique().join(" ")
+}
+
 impl Context {
     /// Says why there is nothing to draw, and returns whether that is so. JSON and CSV keep their shape regardless.
     pub(super) fn explains_emptiness(&mut self, snapshot: &Snapshot, is_empty: bool) -> io::Result<bool> {
@@ -124,18 +131,20 @@ impl Context {
     pub(super) fn footnotes(&mut self, snapshot: &Snapshot, totals: &Row) -> io::Result<()> {
         const MOST_MODELS: usize = 3;
         let models = totals.split_by(|part| part.model).into_iter();
-        let unpriced =
-            models.filter_map(|(model, row)| Some((row.sums.unpriced_tokens, model, row.sums.why_unpriced?)));
+        let unpriced = models.filter_map(|(model, row)| {
+            Some((row.sums.unpriced_tokens, model, row.sums.why_unpriced?, rate_options(&row.sums)))
+        });
         let unpriced: Vec<_> = unpriced.filter(|_| self.out.shows_cost).sorted().rev().collect();
-        for (tokens, model, reason) in unpriced.iter().take(MOST_MODELS) {
+        for (tokens, model, reason, rates) in unpriced.iter().take(MOST_MODELS) {
             let name = model.unwrap_or("an unknown model");
             self.out
                 .note(CAUTION, &format!("Cost leaves out {} of {name}: {reason}.", text::counted(*tokens, "token")))?;
             if let Some(model) = model.filter(|_| *reason != Unpriced::NoModel) {
-                let rates = "--input USD --output USD --cache-read USD --cache-write USD";
-                self.out.aside(ACCENT, &format!("  pawtrail prices set {} \\", text::quoted(model)))?;
-                self.out.aside(ACCENT, &format!("    {rates}"))?;
+                self.offer_to_set_price(model, rates)?;
             }
+        }
+        if !unpriced.is_empty() && !self.engine.is_own_home() && self.engine.named_config.is_none() {
+            self.out.note(DIM, "With --home, prices apply only from a file: give both commands --config FILE.")?;
         }
         if let Some(more @ 1..) = unpriced.len().checked_sub(MOST_MODELS) {
             self.out.note(CAUTION, &format!("`pawtrail report --by model` shows {more} more with no price."))?;
@@ -151,6 +160,17 @@ impl Context {
             self.out.note(DIM, "≥ marks a cost with running totals in it, which may hide long-context rates.")?;
         }
         self.note_silent_agents(snapshot)
+    }
+
+    fn offer_to_set_price(&mut self, model: &str, rates: &str) -> io::Result<()> {
+        let config = self.engine.named_config.as_ref().map(|path| text::quoted(&path.to_string_lossy()));
+        let config = config.map(|path| format!(" --config {path}")).unwrap_or_default();
+        let command = format!("  pawtrail prices set {}{config}", text::quoted(model));
+        if command.len() + rates.len() < self.out.width {
+            return self.out.aside(ACCENT, &format!("{command} {rates}"));
+        }
+        self.out.aside(ACCENT, &format!("{command} \\"))?;
+        self.out.aside(ACCENT, &format!("    {rates}"))
     }
 
     fn note_silent_agents(&mut self, snapshot: &Snapshot) -> io::Result<()> {

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::table::{Cell, Kind, Table};
+use super::table::{Cell, Column, Kind, Table};
 use super::{BOLD, CAUTION, DIM, text};
 
 const GAP: usize = 2;
@@ -14,76 +15,101 @@ const SHORTEST_NAME: usize = 8;
 /// Columns this dispensable go before any number is rounded.
 const LUXURY: u8 = 8;
 
-struct Layout {
-    /// For each column that is drawn: its place, and its width with numbers whole and rounded.
-    columns: Vec<(usize, [usize; 2])>,
-    rounded: bool,
+/// A way to take less room.
+#[derive(Clone, Copy, PartialEq)]
+enum Saving {
+    /// All columns that are this dispensable, since half a set of buckets would mislead.
+    Drop(u8),
+    TitlesOnTwoLines,
+    Round,
 }
 
-impl Layout {
-    fn fitted(table: &Table, room: usize) -> Self {
+struct Layout<'a> {
+    table: &'a Table,
+    /// For each column, the width of its cells with numbers whole and rounded.
+    cell_widths: Vec<[usize; 2]>,
+    savings: Vec<Saving>,
+}
+
+impl<'a> Layout<'a> {
+    fn fitted(table: &'a Table, room: usize) -> Self {
         let widest = |place: usize, rounded: bool| {
-            let cells = table.lines.iter().map(|line| line.cells[place].shown(rounded).width());
-            cells.chain([table.columns[place].title.width()]).max().unwrap_or_default()
+            table.lines.iter().map(|line| line.cells[place].shown(rounded).width()).max().unwrap_or_default()
         };
-        let measure = |place: usize| {
+        let measure = |(place, column): (usize, &Column)| {
             let whole = widest(place, false);
-            (
-                place,
-                [whole, if table.columns[place].kind == Kind::RoundableNumber { widest(place, true) } else { whole }],
-            )
+            [whole, if column.kind == Kind::RoundableNumber { widest(place, true) } else { whole }]
         };
-        let mut layout = Self { columns: (0..table.columns.len()).map(measure).collect(), rounded: false };
-        let fits = |layout: &Self| layout.width(table, COMFORTABLE_NAME) <= room;
-        while !fits(&layout) && layout.drop_one(table, LUXURY) {}
-        layout.rounded = !fits(&layout);
-        while !fits(&layout) && layout.drop_one(table, 1) {}
+        let cell_widths = table.columns.iter().enumerate().map(measure).collect();
+        let ranks = table.columns.iter().map(|column| column.dispensable).filter(|rank| *rank > 0);
+        let mut savings: Vec<_> = ranks.sorted().rev().dedup().map(Saving::Drop).collect();
+        let luxuries = savings.partition_point(|saving| matches!(saving, Saving::Drop(LUXURY..)));
+        savings.splice(luxuries..luxuries, [Saving::TitlesOnTwoLines, Saving::Round]);
+
+        // Starts from the leanest table, and gives back whatever fits, the most missed first.
+        let mut layout = Self { table, cell_widths, savings };
+        for place in (0..layout.savings.len()).rev() {
+            let saving = layout.savings.remove(place);
+            if layout.width(COMFORTABLE_NAME) > room {
+                layout.savings.insert(place, saving);
+            }
+        }
         layout
     }
 
-    fn widths(&self, table: &Table, longest_name: usize) -> impl Iterator<Item = usize> {
-        self.columns.iter().map(move |(place, widths)| match table.columns[*place].kind {
-            Kind::Name => widths[0].min(longest_name),
-            _ => widths[usize::from(self.rounded)],
+    fn is_rounded(&self) -> bool {
+        self.savings.contains(&Saving::Round)
+    }
+
+    /// Its upper line and its lower.
+    fn title(&self, column: &Column) -> [&'static str; 2] {
+        let words = column.title.split_once(' ').filter(|_| self.savings.contains(&Saving::TitlesOnTwoLines));
+        words.filter(|_| !column.kind.is_text()).map_or(["", column.title], Into::into)
+    }
+
+    /// The place and width of each column that is drawn.
+    fn columns(&self, longest_name: usize) -> impl Iterator<Item = (usize, usize)> {
+        let columns = self.table.columns.iter().enumerate();
+        let kept = columns.filter(|(_, column)| !self.savings.contains(&Saving::Drop(column.dispensable)));
+        kept.map(move |(place, column)| {
+            let [upper, lower] = self.title(column);
+            let width = self.cell_widths[place][usize::from(self.is_rounded())].max(upper.width()).max(lower.width());
+            (place, if column.kind == Kind::Name { width.min(longest_name) } else { width })
         })
     }
 
-    fn width(&self, table: &Table, longest_name: usize) -> usize {
-        self.widths(table, longest_name).map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
-    }
-
-    /// Drops all of the most dispensable columns, since half a set of buckets would mislead.
-    fn drop_one(&mut self, table: &Table, at_least: u8) -> bool {
-        let dispensable = |(place, _): &(usize, _)| table.columns[*place].dispensable;
-        let most = self.columns.iter().map(dispensable).max().filter(|most| *most >= at_least);
-        self.columns.retain(|column| Some(dispensable(column)) != most);
-        most.is_some()
+    fn width(&self, longest_name: usize) -> usize {
+        self.columns(longest_name).map(|(_, width)| width + GAP).sum::<usize>().saturating_sub(GAP)
     }
 }
 
 pub fn write(table: &Table, room: usize, writer: &mut impl Write) -> io::Result<()> {
     let layout = Layout::fitted(table, room);
     let longest_name =
-        (SHORTEST_NAME..=room.min(200)).rfind(|name| layout.width(table, *name) <= room).unwrap_or(SHORTEST_NAME);
-    let widths: Vec<_> = layout.widths(table, longest_name).collect();
+        (SHORTEST_NAME..=room.min(200)).rfind(|name| layout.width(*name) <= room).unwrap_or(SHORTEST_NAME);
+    let (columns, is_rounded) = (layout.columns(longest_name).collect_vec(), layout.is_rounded());
     let draw = |cells: &[Cell]| {
         let mut drawn = String::new();
-        for (&(place, _), &width) in layout.columns.iter().zip(&widths) {
+        for &(place, width) in &columns {
             let kind = table.columns[place].kind;
-            let shown = cells[place].shown(layout.rounded && kind == Kind::RoundableNumber);
+            let shown = cells[place].shown(is_rounded && kind == Kind::RoundableNumber);
             let shown = text::shortened(&shown, width);
             let padding = " ".repeat(width.saturating_sub(shown.width()));
             let shown =
                 if matches!(cells[place], Cell::Unpriced) { format!("{CAUTION}{shown}\x1b[39m").into() } else { shown };
-            let is_text = matches!(kind, Kind::Name | Kind::Label);
-            drawn.extend(if is_text { [&*shown, &padding] } else { [&padding, &*shown] });
+            drawn.extend(if kind.is_text() { [&*shown, &padding] } else { [&padding, &*shown] });
             drawn.push_str(&" ".repeat(GAP));
         }
         drawn.trim_end().to_owned()
     };
-    let rule = format!("{DIM}{}{DIM:#}", "─".repeat(layout.width(table, longest_name)));
-    let titles: Vec<_> = table.columns.iter().map(|column| Cell::text(column.title)).collect();
-    writeln!(writer, "{BOLD}{}{BOLD:#}\n{rule}", draw(&titles))?;
+    let rule = format!("{DIM}{}{DIM:#}", "─".repeat(layout.width(longest_name)));
+    for line in 0..2 {
+        let titles = draw(&table.columns.iter().map(|column| Cell::text(layout.title(column)[line])).collect_vec());
+        if !titles.is_empty() {
+            writeln!(writer, "{BOLD}{titles}{BOLD:#}")?;
+        }
+    }
+    writeln!(writer, "{rule}")?;
     for line in &table.lines {
         if line.is_total {
             writeln!(writer, "{rule}")?;

@@ -119,7 +119,9 @@ pub fn error(message: &str) {
 fn remove_costs(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|key, _| !(key.starts_with("cost") || key.contains("Cost") || key.starts_with("plan")));
+            fields.retain(|key, _| {
+                !(key.contains("Cost") || ["cost", "plan", "pricing"].iter().any(|start| key.starts_with(start)))
+            });
             fields.values_mut().for_each(remove_costs);
         }
         Value::Array(items) => items.iter_mut().for_each(remove_costs),

@@ -32,6 +32,12 @@ pub(super) enum Kind {
     RoundableNumber,
 }
 
+impl Kind {
+    pub(super) fn is_text(self) -> bool {
+        matches!(self, Self::Name | Self::Label)
+    }
+}
+
 impl Column {
     fn new(title: &'static str, key: &'static str, kind: Kind) -> Self {
         Self { title, key, kind, dispensable: 0, only_in: None, is_money: false }
@@ -54,7 +60,12 @@ impl Column {
     }
 
     pub fn money(title: &'static str, key: &'static str) -> Self {
-        Self { is_money: true, ..Self::number(title, key) }
+        Self::number(title, key).about_money()
+    }
+
+    /// `--no-cost` leaves it out.
+    pub fn about_money(self) -> Self {
+        Self { is_money: true, ..self }
     }
 
     pub fn dispensable(self, dispensable: u8) -> Self {
@@ -111,7 +122,7 @@ impl Cell {
             Self::Count(count) => text::count(*count).into(),
             Self::Dollars(usd) => text::dollars(*usd).into(),
             Self::AtLeast(usd) => format!("≥{}", text::dollars(*usd).replace("<$0.01", "$0.00")).into(),
-            Self::Exactly(usd) => format!("${usd}").into(),
+            Self::Exactly(usd) => text::exact_dollars(*usd).into(),
             Self::Unpriced => "unpriced".into(),
             Self::Unknown => "–".into(),
             Self::Blank => "".into(),
@@ -192,7 +203,7 @@ impl Table {
     }
 
     pub(super) fn write_markdown(&self, writer: &mut impl Write) -> io::Result<()> {
-        let alignment = |column: &Column| if matches!(column.kind, Kind::Name | Kind::Label) { "---" } else { "--:" };
+        let alignment = |column: &Column| if column.kind.is_text() { "---" } else { "--:" };
         writeln!(writer, "| {} |", self.columns.iter().map(|column| column.title).join(" | "))?;
         writeln!(writer, "| {} |", self.columns.iter().map(alignment).join(" | "))?;
         for line in &self.lines {

@@ -53,6 +53,12 @@ pub fn dollars(amount: Usd) -> String {
     }
 }
 
+/// With every digit, and never half a number of cents.
+pub fn exact_dollars(amount: Usd) -> String {
+    let digits = amount.to_string();
+    format!("${digits}{}", if digits.split_once('.').is_some_and(|(_, cents)| cents.len() == 1) { "0" } else { "" })
+}
+
 pub fn counted(number: u64, thing: &str) -> String {
     format!("{} {thing}{}", count(number), if number == 1 { "" } else { "s" })
 }

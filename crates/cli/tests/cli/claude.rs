@@ -9,9 +9,7 @@ use crate::stores::{Edit, time};
 const FORK: &str = ".claude/projects/-home-ada-shop/fork.jsonl";
 
 fn home_with(lines: &[Value]) -> Home {
-    let home = Home::new();
-    home.log(LOG, lines);
-    home
+    Home::new().with_log(LOG, lines)
 }
 
 fn in_fork(line: Value) -> Value {

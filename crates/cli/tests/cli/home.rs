@@ -10,6 +10,9 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const CONFIG: &str = ".config/pawtrail/config.toml";
+pub const DATA: &str = ".local/share/pawtrail";
+
 pub struct Home {
     folder: TempDir,
     variables: BTreeMap<&'static str, OsString>,
@@ -24,6 +27,19 @@ pub struct Run {
 impl Home {
     pub fn new() -> Self {
         Self { folder: tempfile::tempdir().unwrap(), variables: BTreeMap::new() }
+    }
+
+    /// A copy of `fixtures/home`.
+    pub fn fixture() -> Self {
+        let home = Self::new();
+        let files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/home"));
+        files.iter().for_each(|(below, bytes)| home.write(below, bytes));
+        home
+    }
+
+    pub fn with_log(self, below: impl AsRef<Path>, values: &[Value]) -> Self {
+        self.log(below, values);
+        self
     }
 
     pub fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {

@@ -1,8 +1,15 @@
 //! End-to-end tests of the `pawtrail` command. They are one binary, since linking takes longer than running them.
 
+mod archive;
+mod bad_input;
+mod ccusage;
 mod claude;
 mod codex;
 mod gemini;
 mod home;
+mod keys;
 mod opencode;
+mod prices;
+mod reports;
 mod stores;
+mod tables;

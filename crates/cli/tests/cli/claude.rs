@@ -48,7 +48,7 @@ fn an_unmarked_copy_belongs_to_the_oldest_session() {
 #[test]
 fn a_side_questions_replay_of_its_parent_is_dropped() {
     let home = home_with(&[answer("a", 0, [100, 0, 0, 5])]);
-    let aside = [answer("a", 1, [100, 0, 0, 5]).with("requestId", "req_replay"), answer("b", 2, [7, 0, 0, 0])];
+    let aside = [answer("a", 1, [100, 50_000, 0, 5]).with("requestId", "req_replay"), answer("b", 2, [7, 0, 0, 0])];
     home.log(
         ".claude/projects/p/one/subagents/agent-aside_question-1.jsonl",
         &aside.map(|line| of_subagent(line, "aside")),
@@ -84,6 +84,12 @@ fn a_gateway_with_one_message_id_for_everything_loses_no_call() {
     let counts = [[100, 0, 0, 1], [100, 0, 0, 9], [150, 0, 0, 20], [10, 200, 0, 300]];
     let totals = home_with(&counts.map(|counts| answer("same", 0, counts).without("requestId"))).totals();
     assert_eq!((buckets(&totals), &totals["calls"]), ([260, 200, 0, 329], &json!(3)));
+}
+
+#[test]
+fn a_subagent_behind_such_a_gateway_is_not_taken_for_a_replay() {
+    let call = |request, input| answer(request, 0, [input, 0, 0, 0]).with("message.id", "gateway");
+    assert_eq!(home_with(&[call("a", 100), of_subagent(call("b", 20), "child")]).tokens(), 120);
 }
 
 #[test]

@@ -198,8 +198,10 @@ impl State {
         }
         // An old `/btw` log replays its parent's answer under a new request id, so a sidechain ranks below the main line.
         let origin = Origin { model, modifiers: usage.modifiers(), rank: origin.subagent.is_some().into(), ..origin };
+        // A replay's counts can differ. But a gateway's id may stand for every answer, and there the prompt must match.
+        let is_anthropics_id = id.starts_with("msg_") && filled(&line.request_id).is_some();
         let call = |key, usage: &Usage, place: usize| {
-            let scope = Scope::of(FAMILY, (id, tokens.prompt(), place));
+            let scope = Scope::of(FAMILY, (id, if is_anthropics_id { 0 } else { tokens.prompt() }, place));
             Call::new(key, at, usage.tokens()).with_extras(usage.extras()).with_scope(scope)
         };
         sink.call(&origin, call(key, usage, 0));

@@ -63,6 +63,14 @@ impl Root {
         Self::new(Base::Variable { name, relative_to: None, or_its_child: None }, below)
     }
 
+    /// The environment variable that can move it.
+    pub fn variable_name(&self) -> Option<&'static str> {
+        match self.base {
+            Base::Standard(name, _) | Base::Variable { name, .. } => Some(name),
+            _ => self.unless_set,
+        }
+    }
+
     /// A variable that names a path, which may be relative to another root.
     pub const fn variable_within(name: &'static str, root: &'static Root) -> Self {
         Self::new(Base::Variable { name, relative_to: Some(root), or_its_child: None }, "")

@@ -7,7 +7,7 @@ use jiff::civil::Weekday;
 use pawtrail_engine::{Options, Platform, Selection, parse_weekday};
 use strum::VariantNames;
 
-use crate::commands::{agents, blocks, explain, grouped, periods, price, prices, sessions};
+use crate::commands::{agents, blocks, explain, grouped, periods, price, prices, sessions, watchdog};
 use crate::output::Format;
 
 /// An exact ledger of what your coding agents used and cost.
@@ -52,6 +52,8 @@ pub enum Command {
     Prices(prices::Action),
     /// Where each agent was looked for, what was found, and what went wrong
     Agents(agents::Arguments),
+    /// Check for unknown model ids, changed rates and changed log formats
+    Watchdog(watchdog::Arguments),
 }
 
 #[derive(Args)]
@@ -130,9 +132,10 @@ pub struct Setup {
     /// Use one core
     #[arg(global = true, long)]
     pub single_thread: bool,
-    // These three are ccusage's, and change nothing here.
-    #[arg(global = true, short = 'O', long, hide = true)]
-    offline: bool,
+    /// Let the watchdog fetch no rates; reports never do
+    #[arg(global = true, short = 'O', long)]
+    pub offline: bool,
+    // These two are ccusage's, and change nothing here.
     #[arg(global = true, long, hide = true)]
     all: bool,
     #[arg(global = true, long, hide = true)]

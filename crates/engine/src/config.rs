@@ -28,6 +28,7 @@ pub struct Config {
     pub agents: BTreeMap<String, AgentConfig>,
     pub prices: BTreeMap<String, OwnPrice>,
     pub aliases: BTreeMap<String, Alias>,
+    pub watchdog: pawtrail_watchdog::Allowlist,
 }
 
 #[derive(Default, Deserialize)]

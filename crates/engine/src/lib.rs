@@ -12,13 +12,16 @@ mod plan;
 mod refresh;
 mod setup;
 mod snapshot;
+mod watch;
 
 pub use error::EngineError;
 pub use health::{AgentHealth, Status};
 pub use overview::{Overview, QuotaReading};
 pub use pawtrail_agents::{AGENTS, Agent, Platform};
 pub use pawtrail_scan::Meter;
+pub use pawtrail_watchdog as watchdog;
 pub use plan::PlanValue;
 pub use setup::{Engine, Options, Selection, parse_weekday};
 pub use snapshot::{Snapshot, Warning};
+pub use watch::whole_path;
 pub use {pawtrail_model as model, pawtrail_prices as prices, pawtrail_report as report};

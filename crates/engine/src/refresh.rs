@@ -124,7 +124,15 @@ impl Engine {
         let by_source = problems
             .into_iter()
             .map(|problem| Warning { text: problem.to_string(), agent: Some(problem.source.agent) });
-        Snapshot { usage, prices, roots, sources: states, warnings: general.chain(by_source).collect(), files_read }
+        Snapshot {
+            usage,
+            prices,
+            roots,
+            sources: states,
+            warnings: general.chain(by_source).collect(),
+            files_read,
+            watch: self.watch(),
+        }
     }
 
     /// A run that finds nothing to keep makes no ledger.
@@ -201,6 +209,7 @@ impl Delta {
         }
         self.states.push(SourceState {
             agent: found.agent,
+            is_database: found.files.reader.shape() == pawtrail_agents::Shape::Database,
             modified: found.fingerprint.modified,
             barren_bytes: bookmark.barren_bytes,
             skipped: bookmark.damage.skipped,

@@ -15,11 +15,13 @@ pub struct Snapshot {
     pub files_read: usize,
     pub(crate) sources: Vec<SourceState>,
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) watch: crate::watch::Watch,
 }
 
 /// A source that is there now.
 pub(crate) struct SourceState {
     pub agent: &'static Agent,
+    pub is_database: bool,
     pub modified: Moment,
     pub barren_bytes: u64,
     pub skipped: u64,
@@ -37,7 +39,7 @@ impl Snapshot {
     pub fn warnings(&self, filter: &Filter) -> Vec<String> {
         let touches = |warning: &&Warning| warning.agent.as_ref().is_none_or(|agent| filter.takes_agent(agent));
         let of_scan = self.warnings.iter().filter(touches).map(|warning| warning.text.clone());
-        of_scan.chain(self.usage.unmatched(filter)).collect()
+        self.doubt_about(filter).into_iter().chain(of_scan).chain(self.usage.unmatched(filter)).collect()
     }
 
     pub fn ledger_warnings(&self) -> impl Iterator<Item = &str> {

@@ -67,6 +67,12 @@ impl Period {
 #[serde(try_from = "Date", into = "Date")]
 pub struct Day(Moment);
 
+impl Day {
+    pub fn start(self) -> Moment {
+        self.0
+    }
+}
+
 impl TryFrom<Date> for Day {
     type Error = jiff::Error;
 

@@ -129,6 +129,12 @@ impl PriceList {
         models
     }
 
+    /// The catalogue's name for a provider as an agent names it, or `None` for one that it does not know.
+    pub fn provider_named(&self, name: &str) -> Option<String> {
+        let name = ids::catalogue_name(&name.to_lowercase()).to_owned();
+        self.catalogues().find_map(|catalogue| catalogue.fallbacks(&name)).map(|_| name)
+    }
+
     pub fn tariff(&self, provider: Option<&str>, model: Option<&str>, modifiers: &Modifiers<&str>) -> Tariff {
         Tariff::new(model.ok_or(Unpriced::NoModel).and_then(|model| self.resolve(provider, model)), modifiers)
     }

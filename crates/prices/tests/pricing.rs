@@ -170,3 +170,24 @@ fn a_refreshed_entry_with_an_unknown_rule_is_unpriced_and_the_rest_still_count()
     assert_eq!(costs, [exactly("7"), unsupported, unsupported, exactly("15")]);
     assert!(genai::read("[]").is_err());
 }
+
+#[test]
+fn every_pinned_rate_holds() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        provider: String,
+        model: String,
+        at: String,
+        input: Usd,
+        output: Usd,
+        source: String,
+    }
+    let pinned: BTreeMap<String, Vec<Case>> = toml::from_str(include_str!("pinned.toml")).unwrap();
+    let list = PriceList::new(OwnPrices::default(), None);
+    for case in &pinned["case"] {
+        let tariff = list.tariff(Some(&case.provider), Some(&case.model), &Modifiers::default());
+        let rates = tariff.rates(Moment::parse(&case.at).unwrap(), 0, Grain::Request).unwrap();
+        let held = [Bucket::Input, Bucket::Output].map(|bucket| rates.get(bucket));
+        assert_eq!(held, [Some(case.input), Some(case.output)], "{} at {}", case.model, case.source);
+    }
+}

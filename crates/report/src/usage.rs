@@ -1,6 +1,6 @@
 use foldhash::HashMap;
 use itertools::Itertools;
-use pawtrail_model::{Call, OriginId, Settled, Usd};
+use pawtrail_model::{Call, Origin, OriginId, Settled, Usd};
 use pawtrail_prices::{Cost, PriceList, Pricer, Tariff};
 
 use crate::{Filter, Sums};
@@ -20,20 +20,23 @@ pub struct Usage {
     pub ownership: Ownership,
     tariffs: Vec<Tariff>,
     tariff_of_origin: Vec<u32>,
+    /// For each tariff, the first origin that has it.
+    examples: Vec<OriginId>,
 }
 
 impl Usage {
     pub fn new(settled: Settled, ownership: Ownership, prices: &PriceList) -> Self {
-        let (mut tariffs, mut places) = (Vec::new(), HashMap::default());
-        let tariff_of_origin = (settled.origins.iter().map(|origin| {
+        let (mut tariffs, mut examples, mut places) = (Vec::new(), Vec::new(), HashMap::default());
+        let tariff_of_origin = (settled.origin_ids().zip(&settled.origins).map(|(id, origin)| {
             *places.entry((&origin.model, &origin.provider, &origin.modifiers)).or_insert_with(|| {
                 let origin = origin.borrowed();
                 tariffs.push(prices.tariff(origin.provider, origin.model, &origin.modifiers));
+                examples.push(id);
                 tariffs.len() as u32 - 1
             })
         }))
         .collect();
-        Self { settled, ownership, tariffs, tariff_of_origin }
+        Self { settled, ownership, tariffs, tariff_of_origin, examples }
     }
 
     pub fn project(&self, origin: OriginId) -> Option<&str> {
@@ -42,6 +45,16 @@ impl Usage {
 
     pub fn tariff(&self, origin: OriginId) -> &Tariff {
         &self.tariffs[self.tariff_of_origin[origin.index()] as usize]
+    }
+
+    /// Each distinct tariff, with an origin that has its model and provider.
+    pub fn tariffs(&self) -> impl Iterator<Item = (&Origin, &Tariff)> {
+        self.examples.iter().map(|id| self.settled.origin(*id)).zip(&self.tariffs)
+    }
+
+    pub fn has_call(&self, filter: &Filter) -> bool {
+        let mut runs = self.settled.calls.chunk_by(|left, right| left.origin == right.origin);
+        runs.any(|run| self.takes(filter, run[0].origin) && run.iter().any(|call| filter.time.contains(&call.at)))
     }
 
     pub fn cost(&self, call: &Call) -> Cost {

@@ -11,6 +11,7 @@ pub mod price;
 pub mod prices;
 pub mod sessions;
 mod usage_table;
+pub mod watchdog;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -52,6 +53,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Price(arguments)) => price::run(context, arguments),
         Some(Command::Prices(action)) => prices::run(context, action),
         Some(Command::Agents(arguments)) => agents::run(context, arguments),
+        Some(Command::Watchdog(arguments)) => return watchdog::run(context, arguments, cli.setup.offline),
     }?;
     context.out.flush()?;
     Ok(ExitCode::SUCCESS)

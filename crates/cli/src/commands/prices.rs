@@ -20,7 +20,7 @@ pub enum Action {
         #[arg(long)]
         provider: Option<String>,
     },
-    /// Fetch the latest catalogue; nothing else here uses the network
+    /// Fetch the latest catalogue; no report uses the network
     Update {
         /// A URL or a file in the genai-prices v2 layout [default: that project's own]
         #[arg(long, value_name = "SOURCE")]

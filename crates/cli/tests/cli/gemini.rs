@@ -9,7 +9,10 @@ use crate::stores::gemini::{LOG, answer, header};
 #[test]
 fn cache_comes_out_of_input_and_thoughts_go_into_output() {
     let home = Home::new();
-    home.log(LOG, &[header("chat"), answer("a", 1, [1000, 600, 50, 20]).with("tokens.tool", 7)]);
+    home.log(
+        LOG,
+        &[header("chat"), answer("a", 1, [1000, 600, 50, 20]).with("tokens.tool", 7).with("tokens.total", 1077)],
+    );
     let totals = home.totals();
     assert_eq!((buckets(&totals), &totals["reasoningTokens"]), ([407, 600, 0, 70], &json!(20)));
 }

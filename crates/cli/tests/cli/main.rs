@@ -13,3 +13,4 @@ mod prices;
 mod reports;
 mod stores;
 mod tables;
+mod watchdog;

@@ -57,6 +57,17 @@ fn a_report_says_in_one_line_when_borrowed_rates_touch_it() {
 }
 
 #[test]
+fn a_finding_reads_in_80_columns_and_in_csv() {
+    let home = home_using(&["claude-opus-5.0"]);
+    let drawn = home.run("watchdog --offline").stdout;
+    assert_says(&drawn, &["models  1 finding\n", "rates   skipped\n", "new     models/claude-opus-5.0\n", "$25.00"]);
+    assert!(drawn.lines().all(|line| line.chars().count() <= 80), "{drawn}");
+    let csv = home.text("watchdog --offline --format csv --no-cost");
+    assert_says(&csv, &["check,status,id,summary", "models,known,models/claude-opus-5.0,"]);
+    assert!(!csv.contains('$'));
+}
+
+#[test]
 fn a_filter_that_would_hide_findings_is_refused() {
     assert_eq!(new_home().run("watchdog --offline --since 7d").status, 2);
 }

@@ -7,7 +7,10 @@ use jiff::civil::Weekday;
 use pawtrail_engine::{Options, Platform, Selection, parse_weekday};
 use strum::VariantNames;
 
-use crate::commands::{agents, blocks, explain, grouped, periods, price, prices, sessions, watchdog};
+use crate::commands::{
+    agents, blocks, explain, export, files, forget, grouped, periods, price, prices, resume, search, sessions, show,
+    sync, tools, watchdog,
+};
 use crate::output::Format;
 
 /// An exact ledger of what your coding agents used and cost.
@@ -52,6 +55,22 @@ pub enum Command {
     Prices(prices::Action),
     /// Where each agent was looked for, what was found, and what went wrong
     Agents(agents::Arguments),
+    /// Find text in any conversation, of any agent
+    Search(search::Arguments),
+    /// Read a conversation, with its diffs and each turn's cost
+    Show(show::Arguments),
+    /// Which sessions edited a file or folder, and how
+    Files(files::Arguments),
+    /// Which tools run, and how often they fail
+    Tools(tools::Arguments),
+    /// Go on with a session in its own agent and folder
+    Resume(resume::Arguments),
+    /// Copy what is new into the ledger and the history
+    Sync(sync::Arguments),
+    /// Write calls and conversations as JSON Lines or CSV
+    Export(export::Arguments),
+    /// Remove conversations for good, by --session, --project, --since or --until
+    Forget(forget::Arguments),
     /// Check for unknown model ids, changed rates and changed log formats
     Watchdog(watchdog::Arguments),
 }

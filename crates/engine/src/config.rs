@@ -25,6 +25,7 @@ pub struct Config {
     pub billing_day: Option<i8>,
     pub machine: Option<String>,
     pub user: Option<String>,
+    pub history: HistoryConfig,
     pub agents: BTreeMap<String, AgentConfig>,
     pub prices: BTreeMap<String, OwnPrice>,
     pub aliases: BTreeMap<String, Alias>,
@@ -41,6 +42,20 @@ pub struct AgentConfig {
     pub plan: Option<Usd>,
 }
 
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HistoryConfig {
+    pub enabled: bool,
+    /// Projects whose conversations are not copied, by name or path.
+    pub exclude: Vec<String>,
+}
+
+impl Default for HistoryConfig {
+    fn default() -> Self {
+        Self { enabled: true, exclude: Vec::new() }
+    }
+}
+
 impl Config {
     /// Only a file that the user named must exist.
     pub fn read(path: &Path, must_exist: bool) -> Result<Self, EngineError> {
@@ -52,7 +67,12 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        let mut config: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        let mut config: Self = toml::from_str(text).map_err(|error| {
+            let line = error.span().and_then(|span| text[..span.start].lines().next_back()).unwrap_or_default();
+            let is_dotted_id = line.starts_with("[prices.") && line.ends_with('.') && line.len() > "[prices.".len();
+            let hint = if is_dotted_id { "\nan id with a dot needs quotes, as in [prices.\"gpt-5.9\"]" } else { "" };
+            format!("{}{hint}", error.to_string().trim_end())
+        })?;
         let by_own_id = |(id, settings): (String, _)| match find_agent(&id) {
             Ok(agent) => Ok((agent.id.to_owned(), settings)),
             Err(cause) => Err(format!("in [agents.{id}]: {cause}")),

@@ -3,25 +3,34 @@
 //! An [`Engine`] is built from [`Options`] and the user's config. [`Engine::refresh`] brings the ledger up to date and
 //! returns a [`Snapshot`], which answers every question about usage. Front ends only draw what they are given.
 
+mod archive;
 mod config;
 mod error;
+mod forget;
 mod health;
 mod overview;
 mod own_prices;
 mod plan;
 mod refresh;
+mod resume;
 mod setup;
 mod snapshot;
+mod transcript;
 mod watch;
 
+pub use archive::Archive;
 pub use error::EngineError;
+pub use forget::Forgetting;
 pub use health::{AgentHealth, Status};
 pub use overview::{Overview, QuotaReading};
 pub use pawtrail_agents::{AGENTS, Agent, Platform};
+pub use pawtrail_history as history;
 pub use pawtrail_scan::Meter;
 pub use pawtrail_watchdog as watchdog;
 pub use plan::PlanValue;
+pub use resume::Resumption;
 pub use setup::{Engine, Options, Selection, parse_weekday};
 pub use snapshot::{Snapshot, Warning};
+pub use transcript::{Step, Transcript, Turn};
 pub use watch::whole_path;
 pub use {pawtrail_model as model, pawtrail_prices as prices, pawtrail_report as report};

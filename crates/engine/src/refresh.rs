@@ -4,8 +4,11 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use pawtrail_agents::Host;
+use pawtrail_history::Reading;
 use pawtrail_ledger::{Contents, Ledger, LedgerError, StoredSource, Unsaved, this_machine};
-use pawtrail_model::{AgentId, Bookmark, Records, Update, settle};
+use pawtrail_model::{AgentId, Bookmark, Key, Records, Update, settle};
 use pawtrail_report::{Ownership, Usage};
 use pawtrail_scan::{Discovery, Found, Listings, Meter, Problem, discover, in_parallel, removal, repository_of};
 
@@ -38,6 +41,17 @@ impl Delta {
 impl Engine {
     /// Never fails: whatever cannot be read or saved is named in the snapshot's warnings.
     pub fn refresh(&self, meter: &dyn Meter) -> Snapshot {
+        self.refresh_with(meter, &Mutex::default())
+    }
+
+    pub(crate) fn host_knowing(&self, projects: &HashMap<String, String>) -> Host {
+        let mut host = self.host.clone();
+        host.projects = projects.keys().chain(projects.values()).unique().cloned().collect();
+        host
+    }
+
+    /// `readings` are of files that a sync has just read, which need not be read again.
+    pub(crate) fn refresh_with(&self, meter: &dyn Meter, readings: &Mutex<HashMap<Key, Reading>>) -> Snapshot {
         let path = Ledger::path(&self.data_dir);
         let mut trouble = Vec::new();
         let opened = self.open_ledger(&path);
@@ -45,8 +59,7 @@ impl Engine {
             trouble.push(unreadable(&path, error));
             Default::default()
         });
-        let mut host = self.host.clone();
-        host.projects = projects.keys().chain(projects.values()).cloned().collect::<HashSet<_>>().into_iter().collect();
+        let host = self.host_knowing(&projects);
 
         let is_on = |agent: &str| self.targets.iter().any(|target| target.agent.id == agent);
         let (loaded, (discovery, listings, prices)) = rayon::join(
@@ -75,7 +88,7 @@ impl Engine {
             ));
         }
 
-        let mut delta = self.read_changes(&mut contents, &discovery, meter);
+        let mut delta = self.read_changes(&mut contents, &discovery, readings, meter);
         // Records that have been merged cannot be taken out again, so this rare case starts over.
         if let Some(ledger) = ledger.as_ref().filter(|_| delta.unsaved.iter().any(Unsaved::supersedes)) {
             match ledger.load(&is_on, &delta.unsaved) {
@@ -145,7 +158,13 @@ impl Engine {
         Ok((Some(ledger), projects))
     }
 
-    fn read_changes(&self, contents: &mut Contents, discovery: &Discovery, meter: &dyn Meter) -> Delta {
+    fn read_changes(
+        &self,
+        contents: &mut Contents,
+        discovery: &Discovery,
+        readings: &Mutex<HashMap<Key, Reading>>,
+        meter: &dyn Meter,
+    ) -> Delta {
         let mut delta = Delta { records: std::mem::take(&mut contents.records), ..Delta::default() };
         if delta.records.sources().is_empty() {
             /// What a call takes of a typical log. Growing the list by doubling would hold it twice.
@@ -177,10 +196,19 @@ impl Engine {
         }
 
         let delta = Mutex::new(delta);
+        meter.begin("Reading logs", jobs.iter().map(|(found, before)| found.unread(*before)).sum());
         in_parallel(jobs, meter, |found, before| {
             let stored = contents.source(found.key);
+            let reading = readings.lock().expect("no reader panics with the lock").remove(&found.key);
+            let fits =
+                |reading: &Reading| reading.from.as_ref() == before && found.is_current(&reading.update.bookmark);
             let read =
-                found.read(before, None).map(|update| update.map(|update| (Unsaved::new(&update, stored), update)));
+                reading.filter(fits).map_or_else(|| found.read(before, None), |reading| Ok(Some(reading.update)));
+            let packed = |mut update: Update| {
+                contents.tombstones.apply(&mut update.batch);
+                (Unsaved::new(&update, stored), update)
+            };
+            let read = read.map(|update| update.map(packed));
             let mut delta = delta.lock().expect("no reader panics with the lock");
             match read {
                 Ok(Some((unsaved, update))) => {
@@ -200,15 +228,10 @@ impl Engine {
 
 impl Delta {
     fn note(&mut self, found: &Found, bookmark: &Bookmark) {
-        if let Some(first) = &bookmark.damage.first {
-            let cause = match bookmark.damage.skipped {
-                1 => format!("skipped {first}"),
-                skipped => format!("skipped {skipped} records, the first at {first}"),
-            };
-            self.problems.push(Problem { source: found.name(), cause });
-        }
+        self.problems.extend(found.damage(bookmark));
         self.states.push(SourceState {
             agent: found.agent,
+            key: found.key,
             is_database: found.files.reader.shape() == pawtrail_agents::Shape::Database,
             modified: found.fingerprint.modified,
             barren_bytes: bookmark.barren_bytes,

@@ -21,6 +21,7 @@ pub struct Snapshot {
 /// A source that is there now.
 pub(crate) struct SourceState {
     pub agent: &'static Agent,
+    pub key: pawtrail_model::Key,
     pub is_database: bool,
     pub modified: Moment,
     pub barren_bytes: u64,

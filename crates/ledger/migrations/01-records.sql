@@ -18,3 +18,6 @@ CREATE INDEX segment_by_source ON segment (source);
 
 -- Resolved when a working directory is first seen, since worktrees get deleted.
 CREATE TABLE project (cwd TEXT PRIMARY KEY, repository TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- One row at most: the usage that the user had removed.
+CREATE TABLE tombstones (id INTEGER PRIMARY KEY CHECK (id = 1), packed BLOB NOT NULL) STRICT;

@@ -4,6 +4,7 @@
 //! segments: packed batches, one more for each append, of which small ones are merged. [`Ledger::load`] pours them all
 //! into [`Records`](pawtrail_model::Records), and [`Ledger::save`] stores what a scan found as [`Unsaved`] updates.
 
+mod forget;
 mod load;
 mod packing;
 mod private;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use load::{Contents, StoredSource};
-pub use private::{Schema, create_private_folder};
+pub use private::{Schema, create_private_file, create_private_folder};
 use rusqlite::Connection;
 pub use save::Unsaved;
 

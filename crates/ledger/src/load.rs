@@ -1,5 +1,5 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
-use pawtrail_model::{AgentId, Bookmark, Key, Records, SourceId, SourceName};
+use pawtrail_model::{AgentId, Bookmark, Key, Records, SourceId, SourceName, Tombstones};
 use rusqlite::OptionalExtension;
 
 use crate::save::segments_of;
@@ -10,6 +10,8 @@ use crate::{Ledger, LedgerError, Unsaved, packing};
 pub struct Contents {
     pub records: Records,
     pub machine: Option<String>,
+    /// To be applied to whatever is read from now on.
+    pub tombstones: Tombstones,
     /// Sources of which a segment could not be unpacked.
     pub damaged: HashSet<SourceId>,
     sources: HashMap<i64, StoredSource>,
@@ -46,7 +48,13 @@ impl Ledger {
         let calls = (number("PRAGMA page_count")? * number("PRAGMA page_size")? / BYTES_PER_CALL) as usize;
         let sources = number("SELECT count(*) FROM source")? as usize;
         let (records, sources) = (Records::with_capacity(sources, calls), HashMap::with_capacity(sources));
-        let mut contents = Contents { machine, records, sources, ..Contents::default() };
+        let mut contents = Contents {
+            machine,
+            records,
+            sources,
+            tombstones: crate::forget::stored(&snapshot)?,
+            ..Contents::default()
+        };
         let superseded: HashSet<_> =
             unsaved.iter().filter(|update| update.supersedes()).map(|update| update.row_id).collect();
 

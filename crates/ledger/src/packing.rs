@@ -13,7 +13,7 @@ pub fn pack(value: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(value, vec![FORMAT]).expect("stored types have a known length")
 }
 
-fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     postcard::from_bytes(bytes.strip_prefix(&[FORMAT])?).ok()
 }
 

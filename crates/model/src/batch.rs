@@ -100,7 +100,7 @@ impl Batch {
         self
     }
 
-    fn keep_used_origins_once(&mut self) {
+    pub(crate) fn keep_used_origins_once(&mut self) {
         let all = std::mem::take(&mut self.origins);
         let mut places = HashMap::default();
         let mut used = Vec::new();

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Key, Moment, Name};
 
+/// The archive stores a role by its place here, so add one only at the end.
 #[derive(
     Clone,
     Copy,
@@ -17,7 +18,9 @@ use crate::{Key, Moment, Name};
     strum::EnumString,
     strum::IntoStaticStr,
     strum::VariantNames,
+    strum::FromRepr,
 )]
+#[repr(u8)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Role {

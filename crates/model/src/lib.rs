@@ -10,6 +10,7 @@ mod batch;
 mod conversation;
 mod growth;
 mod key;
+mod lineage;
 mod merge;
 mod moment;
 mod money;
@@ -19,10 +20,12 @@ mod settle;
 mod sighting;
 mod source;
 mod tokens;
+mod tombstones;
 
 pub use batch::Batch;
 pub use conversation::{Edit, Message, Role, Title, ToolUse};
 pub use key::{Key, Scope};
+pub use lineage::Lineage;
 pub use moment::Moment;
 pub use money::{BadAmount, Usd};
 pub use record::{
@@ -32,6 +35,7 @@ pub use settle::{DropReason, Dropped, Records, Settled, SourceId, settle};
 pub use sighting::Sighting;
 pub use source::{AgentId, Bookmark, Change, Damage, Fingerprint, SourceName, Update};
 pub use tokens::{Counts, Tokens};
+pub use tombstones::Tombstones;
 
 /// A short string, such as a model id, that usually needs no allocation.
 pub type Name = compact_str::CompactString;

@@ -15,6 +15,8 @@ impl Moment {
     /// The year 9000, which leaves calendar arithmetic room at the top.
     const LATEST: i64 = 221_845_392_000_000;
 
+    pub const ALWAYS: std::ops::Range<Self> = Self(0)..Self(Self::LATEST);
+
     pub fn from_millis(millis: i64) -> Option<Self> {
         (0..Self::LATEST).contains(&millis).then_some(Self(millis))
     }

@@ -3,7 +3,8 @@ use rayon::prelude::*;
 
 use crate::merge::Distinct;
 use crate::{
-    AgentId, Batch, Call, Claim, Key, Name, Origin, OriginId, Quota, RunningTotal, Scope, Sighting, SourceName, growth,
+    AgentId, Batch, Call, Claim, Key, Lineage, Name, Origin, OriginId, Quota, RunningTotal, Scope, Sighting,
+    SourceName, growth,
 };
 
 /// A source's place in [`Records`] and in [`Settled`].
@@ -169,21 +170,12 @@ fn drop_outranked(
     totals.retain(|total| total.parts.first().is_some_and(|part| !is_outranked(total.scope, part.origin)));
 }
 
-/// A reader knows only a subagent's parent. Where that is a subagent too, the calls go to the session above both.
+/// Each origin whose session is itself a subagent, with the session above both.
 fn nested_subagents(settled: &Settled) -> Vec<(OriginId, Name)> {
-    /// Ends a chain that loops.
-    const DEEPEST: usize = 32;
     let subagents = || settled.origin_ids().filter_map(|id| Some((id, settled.origin(id).subagent.as_deref()?)));
-    let mut parents = HashMap::<(&AgentId, &str), &str>::default();
-    for (id, subagent) in subagents() {
-        let session = settled.origin(id).session.as_str();
-        parents.entry((settled.agent(id), subagent)).and_modify(|known| *known = session.min(known)).or_insert(session);
-    }
+    let session = |id| settled.origin(id).session.as_str();
+    let lineage = Lineage::of(subagents().map(|(id, subagent)| (settled.agent(id), subagent, session(id))));
     subagents()
-        .filter_map(|(id, _)| {
-            let parent = |session: &&str| parents.get(&(settled.agent(id), *session)).copied();
-            let ancestors = std::iter::successors(parent(&settled.origin(id).session.as_str()), parent);
-            Some((id, Name::new(ancestors.take(DEEPEST).last()?)))
-        })
+        .filter_map(|(id, _)| Some((id, Name::new(lineage.top_above(settled.agent(id), session(id))?))))
         .collect()
 }

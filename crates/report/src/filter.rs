@@ -21,9 +21,8 @@ pub struct Filter {
 
 impl Default for Filter {
     fn default() -> Self {
-        let time = Moment::default()..Moment::default().plus(i64::MAX);
         Self {
-            time,
+            time: Moment::ALWAYS,
             agents: Vec::new(),
             models: Vec::new(),
             projects: Vec::new(),

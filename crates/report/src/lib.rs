@@ -6,6 +6,7 @@
 mod blocks;
 mod calendar;
 mod dates;
+mod dearness;
 mod explain;
 mod filter;
 mod group;
@@ -15,6 +16,7 @@ mod usage;
 pub use blocks::{Block, BurnRate, LimitStatus, Projection};
 pub use calendar::{Calendar, Unit};
 pub use dates::{BadDate, DateRange};
+pub use dearness::CacheMisses;
 pub use explain::Explained;
 pub use filter::{Filter, project_name};
 pub use group::{Dimension, Part, Report, Row};

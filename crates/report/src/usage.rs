@@ -76,7 +76,7 @@ impl Usage {
     }
 
     /// Whether the filter, but for its times, takes this origin's calls.
-    pub(crate) fn takes(&self, filter: &Filter, id: OriginId) -> bool {
+    pub fn takes(&self, filter: &Filter, id: OriginId) -> bool {
         let origin = self.settled.origin(id);
         filter.takes_agent(self.settled.agent(id))
             && filter.takes_model(origin.model.as_deref())
@@ -84,15 +84,17 @@ impl Usage {
             && (filter.projects.is_empty() || filter.takes_project(self.project(id), origin.cwd.as_deref()))
     }
 
+    /// All that the filter takes, in no order.
+    pub fn records<'a>(&'a self, filter: &Filter) -> impl Iterator<Item = &'a Call> + use<'a> {
+        let (taken, time): (Vec<_>, _) =
+            (self.settled.origin_ids().map(|origin| self.takes(filter, origin)).collect(), filter.time.clone());
+        self.settled.calls.iter().filter(move |call| taken[call.origin.index()] && time.contains(&call.at))
+    }
+
     /// The calls with tokens or searches that the filter takes, in order of time.
     pub fn calls(&self, filter: &Filter) -> Vec<&Call> {
-        let taken: Vec<_> = self.settled.origin_ids().map(|origin| self.takes(filter, origin)).collect();
-        let is_wanted = |call: &&Call| {
-            taken[call.origin.index()]
-                && filter.time.contains(&call.at)
-                && (!call.tokens.is_zero() || call.web_searches() > 0)
-        };
-        let mut calls: Vec<_> = self.settled.calls.iter().filter(is_wanted).map(|call| (call.at, call)).collect();
+        let has_usage = |call: &&Call| !call.tokens.is_zero() || call.web_searches() > 0;
+        let mut calls: Vec<_> = self.records(filter).filter(has_usage).map(|call| (call.at, call)).collect();
         calls.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.key.cmp(&right.1.key)));
         calls.into_iter().map(|(_, call)| call).collect()
     }

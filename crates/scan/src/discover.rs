@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use foldhash::{HashSet, HashSetExt};
-use pawtrail_agents::{Agent, Files, Host};
+use pawtrail_agents::{Agent, Files, Host, Store};
 use pawtrail_model::{AgentId, Fingerprint, Key, Moment, SourceName};
 
 use crate::listings::{Listings, Relisted};
@@ -14,6 +14,21 @@ use crate::walk::{Shared, Walk, folders_matching};
 pub struct Target {
     pub agent: &'static Agent,
     pub extra_roots: Vec<PathBuf>,
+}
+
+impl Target {
+    /// Each root's store, its base folder, and the pattern to follow below that.
+    pub(crate) fn roots<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = (&'static Store, PathBuf, &'static str)> {
+        self.agent.stores.iter().enumerate().flat_map(move |(number, store)| {
+            let extra = self.extra_roots.iter().filter(move |_| number == 0).map(|root| (root.clone(), ""));
+            store
+                .roots
+                .iter()
+                .flat_map(|root| root.resolve(host))
+                .chain(extra)
+                .map(move |(base, below)| (store, base, below))
+        })
+    }
 }
 
 #[derive(Default)]
@@ -75,22 +90,19 @@ pub fn discover(
     now: Moment,
 ) -> Discovery {
     let (mut roots, mut walks) = (Vec::new(), Vec::new());
-    for Target { agent, extra_roots } in targets {
-        for (number, store) in agent.stores.iter().enumerate() {
-            let extra = extra_roots.iter().filter(|_| number == 0).map(|root| (root.clone(), ""));
-            // Two roots can be one folder, through a link or on a disk that ignores letter case.
-            let mut seen = HashSet::default();
-            for (base, below) in store.roots.iter().flat_map(|root| root.resolve(host)).chain(extra) {
-                let folders = folders_matching(&base, below);
-                let path = if below.is_empty() { base } else { base.join(below) };
-                roots.push(SearchedRoot { agent: AgentId::new(agent.id), path, exists: !folders.is_empty() });
-                for folder in folders {
-                    let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-                    if seen.insert(real.clone()) {
-                        let root = Arc::<Path>::from(std::path::absolute(&folder).unwrap_or(folder));
-                        let files = store.files.iter().filter(|files| wanted(files));
-                        walks.extend(files.map(|files| Walk::new(agent, files, root.clone(), real.clone())));
-                    }
+    // Two roots can be one folder, through a link or on a disk that ignores letter case.
+    let mut seen = HashSet::default();
+    for target in targets {
+        for (store, base, below) in target.roots(host) {
+            let folders = folders_matching(&base, below);
+            let path = if below.is_empty() { base } else { base.join(below) };
+            roots.push(SearchedRoot { agent: AgentId::new(target.agent.id), path, exists: !folders.is_empty() });
+            for folder in folders {
+                let real = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+                if seen.insert((target.agent.id, std::ptr::from_ref(store), real.clone())) {
+                    let root = Arc::<Path>::from(std::path::absolute(&folder).unwrap_or(folder));
+                    let files = store.files.iter().filter(|files| wanted(files));
+                    walks.extend(files.map(|files| Walk::new(target.agent, files, root.clone(), real.clone())));
                 }
             }
         }

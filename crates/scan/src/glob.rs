@@ -2,6 +2,7 @@
 //!
 //! A general glob library showed in the profile of a repeat report, to compile or to match.
 
+#[derive(Clone)]
 pub struct Glob {
     pub text: &'static str,
     /// Each way to choose among the braces, cut at its stars.

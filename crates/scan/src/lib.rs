@@ -11,8 +11,10 @@ mod listings;
 mod project;
 mod read;
 mod walk;
+mod watch;
 
 pub use discover::{Discovery, Found, Problem, SearchedRoot, Target, discover};
 pub use listings::{Listings, Relisted};
 pub use project::repository_of;
 pub use read::{Meter, in_parallel, removal};
+pub use watch::Watch;

@@ -11,7 +11,7 @@ use crate::{Found, Problem};
 
 /// Hears how far a scan has come, in bytes.
 pub trait Meter: Sync {
-    fn expect(&self, _bytes: u64) {}
+    fn begin(&self, _task: &'static str, _bytes: u64) {}
     fn advance(&self, _bytes: u64) {}
 }
 
@@ -20,6 +20,20 @@ impl Meter for () {}
 impl Found {
     pub fn is_current(&self, bookmark: &Bookmark) -> bool {
         bookmark.fingerprint == self.fingerprint && bookmark.reader_version >= self.files.reader.version()
+    }
+
+    /// About how many bytes a read would take.
+    pub fn unread(&self, before: Option<&Bookmark>) -> u64 {
+        self.fingerprint.size.saturating_sub(before.map_or(0, |before| before.fingerprint.size))
+    }
+
+    /// Names the records that reading has skipped, if any.
+    pub fn damage(&self, bookmark: &Bookmark) -> Option<Problem> {
+        let cause = match (bookmark.damage.skipped, bookmark.damage.first.as_ref()?) {
+            (1, first) => format!("skipped {first}"),
+            (skipped, first) => format!("skipped {skipped} records, the first at {first}"),
+        };
+        Some(Problem { source: self.name(), cause })
     }
 
     /// Reads what is new since `before`. `None` means that the source has gone meanwhile.
@@ -57,14 +71,13 @@ impl Found {
             _ if continued.is_some() => Change::Extend,
             _ => Change::Reread,
         };
-        let grown = self.fingerprint.size.saturating_sub(before.map_or(0, |before| before.fingerprint.size));
         let was_barren = before.map_or(0, |before| before.barren_bytes);
         let bookmark = Bookmark {
             fingerprint: self.fingerprint,
             reader_version: reader.version(),
             intact: change == Change::Replace
                 || (change == Change::Extend && before.is_none_or(|before| before.intact)),
-            barren_bytes: if sink.batch.has_usage() { 0 } else { was_barren.saturating_add(grown) },
+            barren_bytes: if sink.batch.has_usage() { 0 } else { was_barren.saturating_add(self.unread(before)) },
             damage: continued.map_or_else(Damage::default, |before| before.damage.clone()).followed_by(sink.damage),
             cursor: progress.cursor,
         };
@@ -85,14 +98,10 @@ pub fn in_parallel<'a, Done: Send>(
     meter: &dyn Meter,
     work: impl Fn(&'a Found, Option<&'a Bookmark>) -> Done + Sync,
 ) -> Vec<Done> {
-    let unread = |(found, before): &(&Found, Option<&Bookmark>)| {
-        found.fingerprint.size.saturating_sub(before.map_or(0, |before| before.fingerprint.size))
-    };
-    jobs.sort_by_key(|job| Reverse(unread(job)));
-    meter.expect(jobs.iter().map(unread).sum());
-    let finish = |job: (&'a Found, Option<&'a Bookmark>)| {
-        let done = work(job.0, job.1);
-        meter.advance(unread(&job));
+    jobs.sort_by_key(|(found, before)| Reverse(found.unread(*before)));
+    let finish = |(found, before): (&'a Found, Option<&'a Bookmark>)| {
+        let done = work(found, before);
+        meter.advance(found.unread(before));
         done
     };
     jobs.into_iter().par_bridge().map(finish).collect()

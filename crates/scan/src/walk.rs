@@ -16,11 +16,11 @@ use crate::glob::Glob;
 use crate::listings::{self, Action, Listing, Listings};
 use crate::{Discovery, Found, Problem, fingerprint};
 
-fn is_any_depth(step: &Glob) -> bool {
+pub fn is_any_depth(step: &Glob) -> bool {
     step.text == "**"
 }
 
-fn steps(pattern: &'static str) -> impl Iterator<Item = Glob> {
+pub fn steps(pattern: &'static str) -> impl Iterator<Item = Glob> {
     pattern.split('/').filter(|step| !step.is_empty()).map(Glob::new)
 }
 

@@ -25,7 +25,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     snapshot.ledger_warnings().for_each(crate::output::warning);
     match context.out.format {
         Format::Json => context.out.json(&json!({ "agents": all.iter().map(as_json).collect_vec() }))?,
-        Format::Csv | Format::Markdown => context.out.table(table(context, &all))?,
+        Format::Csv | Format::Markdown | Format::Html | Format::Jsonl => context.out.table(table(context, &all))?,
         Format::Table => {
             let is_asked_for = !context.engine.filter.agents.is_empty();
             let (shown, absent): (Vec<_>, Vec<_>) = all.iter().partition(|health| is_asked_for || health.is_present());

@@ -101,7 +101,9 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         Format::Json => {
             context.out.json(&Json { calls, totals: totals.figures(), warnings: snapshot.warnings(&filter) })?
         }
-        Format::Csv | Format::Markdown => context.out.table(table(calls, &totals.sums))?,
+        Format::Csv | Format::Markdown | Format::Html | Format::Jsonl => {
+            context.out.table(table(calls, &totals.sums))?
+        }
         Format::Table => {
             calls.into_iter().try_for_each(|call| describe(context, &call))?;
             let mut table = Table::new(usage_table::columns(&totals.sums));

@@ -1,28 +1,38 @@
 //! A module for each command, with its arguments.
 
 pub mod agents;
+mod archive;
 pub mod blocks;
 mod ccusage_json;
 pub mod explain;
+pub mod export;
+pub mod files;
+pub mod forget;
 pub mod grouped;
 mod overview;
 pub mod periods;
 pub mod price;
 pub mod prices;
+pub mod resume;
+pub mod search;
 pub mod sessions;
+pub mod show;
+pub mod sync;
+pub mod tools;
 mod usage_table;
 pub mod watchdog;
+mod why_dear;
 
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use pawtrail_engine::{Engine, Snapshot};
+use pawtrail_engine::{Engine, EngineError, Snapshot};
 
 use self::periods::Section;
 use crate::args::{Cli, Command};
-use crate::output::{self, Output, ProgressBar, text};
+use crate::output::{self, Format, Output, ProgressBar};
 
 pub struct Context {
     pub engine: Engine,
@@ -41,6 +51,12 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
     rayon::ThreadPoolBuilder::new().num_threads(cli.setup.single_thread.into()).use_current_thread().build_global()?;
     let engine = Engine::new(cli.options())?;
     let context = &mut Context { engine, out: Output::new(&cli.display), debug: cli.setup.debug };
+    match (context.out.format, &cli.command) {
+        (Format::Html, Some(Command::Show(_))) | (Format::Jsonl, Some(Command::Export(_))) => {}
+        (Format::Html, _) => return Err(EngineError::wrong_call("only show writes --format html").into()),
+        (Format::Jsonl, _) => return Err(EngineError::wrong_call("only export writes --format jsonl").into()),
+        _ => {}
+    }
     match cli.command {
         None => overview::run(context),
         Some(Command::Daily(arguments)) => periods::run(context, Section::Daily, arguments),
@@ -53,6 +69,14 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Price(arguments)) => price::run(context, arguments),
         Some(Command::Prices(action)) => prices::run(context, action),
         Some(Command::Agents(arguments)) => agents::run(context, arguments),
+        Some(Command::Search(arguments)) => search::run(context, arguments),
+        Some(Command::Show(arguments)) => show::run(context, arguments),
+        Some(Command::Files(arguments)) => files::run(context, arguments),
+        Some(Command::Tools(arguments)) => tools::run(context, arguments),
+        Some(Command::Resume(arguments)) => resume::run(context, arguments),
+        Some(Command::Sync(arguments)) => sync::run(context, arguments),
+        Some(Command::Export(arguments)) => export::run(context, arguments),
+        Some(Command::Forget(arguments)) => forget::run(context, arguments),
         Some(Command::Watchdog(arguments)) => return watchdog::run(context, arguments, cli.setup.offline),
     }?;
     context.out.flush()?;
@@ -63,7 +87,7 @@ impl Context {
     /// The snapshot lives until the process ends, which frees it faster than dropping would.
     fn refresh_quietly(&self) -> &'static Snapshot {
         let started = Instant::now();
-        let snapshot = Box::leak(Box::new(self.engine.refresh(&ProgressBar::new("Reading logs"))));
+        let snapshot = Box::leak(Box::new(self.engine.refresh(&ProgressBar::new())));
         if self.debug {
             let (found, read, settled) = (snapshot.files_found(), snapshot.files_read, &snapshot.usage.settled);
             let (calls, dropped) = (settled.calls.len(), settled.dropped.len());
@@ -77,13 +101,8 @@ impl Context {
 
     /// Also warns of whatever casts doubt on the answer.
     fn refresh(&self) -> &'static Snapshot {
-        const MOST_SHOWN: usize = 5;
         let snapshot = self.refresh_quietly();
-        let warnings = snapshot.warnings(&self.engine.filter);
-        warnings.iter().take(MOST_SHOWN).for_each(|warning| output::warning(warning));
-        if let Some(more @ 1..) = warnings.len().checked_sub(MOST_SHOWN) {
-            output::warning(&format!("and {} more; `pawtrail agents` lists them", text::count(more as u64)));
-        }
+        output::warnings(&snapshot.warnings(&self.engine.filter));
         snapshot
     }
 

@@ -24,8 +24,14 @@ pub fn run(context: &mut Context) -> Result<()> {
     }
     match context.out.format {
         Format::Json => context.out.json(&as_json(&overview, snapshot.warnings(&context.engine.filter)))?,
-        Format::Csv | Format::Markdown => context.out.table(periods(&overview))?,
+        Format::Csv | Format::Markdown | Format::Html | Format::Jsonl => context.out.table(periods(&overview))?,
         Format::Table => draw(context, &overview)?,
+    }
+    if let count @ 1.. = context.engine.conversations_at_risk(snapshot) {
+        let conversations = text::counted(count as u64, "conversation");
+        context
+            .out
+            .note(CAUTION, &format!("Your agents will soon delete {conversations}; `pawtrail sync` keeps them."))?;
     }
     Ok(context.footnotes(snapshot, &overview.all_time)?)
 }
@@ -111,13 +117,14 @@ fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
         ("models", row.split_by(|part| part.model_name())),
         ("projects", row.split_by(|part| part.project.map_or("unknown", |path| projects.shown(path)))),
     ];
-    let name_width = context.out.width.saturating_sub(BAR_WIDTH + 24).clamp(8, 28);
+    let has_room = context.out.width >= 60;
+    let name_width = context.out.width.saturating_sub(24 + if has_room { BAR_WIDTH } else { 0 }).clamp(8, 28);
     for (title, entries) in lists {
         context.out.line(format_args!("\n{BOLD}Top {title} {when}{BOLD:#}"))?;
         for (name, entry) in entries.iter().take(TOP) {
             let name = text::shortened(&text::printable(name), name_width).into_owned();
             let padding = " ".repeat(name_width.saturating_sub(name.width()));
-            let bar = bar(size(&entry.sums) / size(&row.sums));
+            let bar = if has_room { bar(size(&entry.sums) / size(&row.sums)) } else { String::new() };
             let (figure, tokens) = (figure(&entry.sums), text::short_count(entry.sums.tokens.total()));
             let tokens = if by_cost { format!("  {DIM}{tokens:>6}{DIM:#}") } else { String::new() };
             context.out.line(format_args!("  {name}{padding}  {bar} {figure:>10}{tokens}"))?;

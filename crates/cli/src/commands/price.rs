@@ -109,7 +109,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
 
     match context.out.format {
         Format::Json => context.out.json(&JsonPricing::new(cost, resolution, rates))?,
-        Format::Csv | Format::Markdown => {
+        Format::Csv | Format::Markdown | Format::Html | Format::Jsonl => {
             let mut table = Table::new([
                 Column::label("Model", "model"),
                 Column::money("Cost", "usd"),

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
+use pawtrail_engine::history::Titles;
 use pawtrail_engine::model::{Call, Moment, Usd};
 use pawtrail_engine::prices::Cost;
 use pawtrail_engine::report::{Dimension, Figures, Report, Row, Usage};
@@ -12,7 +13,8 @@ use super::Context;
 use super::ccusage_json::JsonRow;
 use super::periods::{self, Layout, Section};
 use super::usage_table::{self, ProjectNames};
-use crate::output::{Cell, Column, Format, Table};
+use super::why_dear::WhyDear;
+use crate::output::{BOLD, Cell, Column, Format, Table};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -37,6 +39,7 @@ pub struct JsonSession<'a> {
 struct Metadata<'a> {
     first_activity: Option<String>,
     last_activity: Option<String>,
+    title: Option<String>,
     project_path: Option<&'a str>,
     reasoning_output_tokens: u64,
 }
@@ -48,12 +51,17 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     }
 }
 
+fn title<'a>(titles: &'a Titles, session: &Row) -> Option<&'a str> {
+    titles.get(session.key(1)?, session.key(0)?)
+}
+
 fn main_project<'a>(session: &Row<'a>) -> Option<&'a str> {
     session.split_by(|part| part.project).into_iter().find_map(|(project, _)| project)
 }
 
 /// The report is by session and then agent.
-pub fn json<'a>(_: &Context, report: &Report<'a>) -> Vec<JsonSession<'a>> {
+pub fn json<'a>(context: &Context, report: &Report<'a>) -> Vec<JsonSession<'a>> {
+    let titles = context.engine.titles().unwrap_or_default();
     let session = |row: &Row<'a>| {
         let (first_activity, last_activity) =
             row.sums.span.map(|(first, last)| (first.to_string(), last.to_string())).unzip();
@@ -62,17 +70,25 @@ pub fn json<'a>(_: &Context, report: &Report<'a>) -> Vec<JsonSession<'a>> {
             period: row.key(0).unwrap_or_default().into(),
             agent: row.key(1).unwrap_or_default().into(),
             row: JsonRow::new(row),
-            metadata: Metadata { first_activity, last_activity, project_path, reasoning_output_tokens },
+            metadata: Metadata {
+                title: title(&titles, row).map(Into::into),
+                first_activity,
+                last_activity,
+                project_path,
+                reasoning_output_tokens,
+            },
         }
     };
     report.rows.iter().map(session).collect()
 }
 
 pub fn table(context: &Context, report: &Report, layout: &Layout) -> Table {
+    let titles = context.engine.titles();
     let labels = [
         if layout.breakdown { Column::name("Session", "session") } else { Column::label("Session", "session") },
         Column::label("Agent", "agent"),
         Column::name("Project", "project"),
+        Column::name("Title", "title").drawn_if(titles.is_some()),
         Column::label("Last call", "lastActivity").dispensable(1),
     ];
     let count = labels.len();
@@ -83,12 +99,18 @@ pub fn table(context: &Context, report: &Report, layout: &Layout) -> Table {
         (ProjectNames::of(&report.totals), ShortIds::of(report.rows.iter().filter_map(|row| row.key(0))));
     for row in &report.rows {
         let last_call = row.sums.last().map_or(Cell::Unknown, |at| time_cell(context, at, "%Y-%m-%d"));
-        let labels = [ids.cell(row.key(0)), Cell::or_unknown(row.key(1)), projects.cell(main_project(row)), last_call];
+        let labels = [
+            ids.cell(row.key(0)),
+            Cell::or_unknown(row.key(1)),
+            projects.cell(main_project(row)),
+            Cell::or_unknown(titles.as_ref().and_then(|titles| title(titles, row))),
+            last_call,
+        ];
         table.row(labels.into_iter().chain(usage_table::cells(&row.sums)).chain([usage_table::models(row)]));
         layout.add_details(&mut table, row, count);
     }
     table.total(
-        [Cell::text("Total"), Cell::Blank, Cell::Blank, Cell::Blank]
+        [Cell::text("Total"), Cell::Blank, Cell::Blank, Cell::Blank, Cell::Blank]
             .into_iter()
             .chain(usage_table::cells(&report.totals.sums)),
     );
@@ -126,6 +148,8 @@ struct OneSession<'a> {
     session_id: &'a str,
     #[serde(flatten)]
     figures: Figures<'a>,
+    #[serde(flatten)]
+    why: serde_json::Value,
     entries: Vec<Entry<'a>>,
 }
 
@@ -167,9 +191,10 @@ fn one_session(context: &mut Context, start_of_id: &str) -> Result<()> {
     let filter = &context.engine.filter;
     let (calls, totals) =
         (usage.calls(filter), usage.report(&[Dimension::Session], filter, &context.engine.calendar).totals);
+    let why = WhyDear::of(context, usage, &calls)?;
     if context.out.format == Format::Json {
         let entries = calls.iter().map(|call| entry(usage, call)).collect();
-        context.out.json(&OneSession { session_id: id, figures: totals.figures(), entries })?;
+        context.out.json(&OneSession { session_id: id, figures: totals.figures(), why: why.json(), entries })?;
     } else {
         let labels = [Column::label("Time", "timestamp"), Column::name("Model", "model")];
         let subagent = Column::name("Subagent", "subagent").dispensable(9);
@@ -185,7 +210,14 @@ fn one_session(context: &mut Context, start_of_id: &str) -> Result<()> {
         table.total(
             [Cell::text("Total"), Cell::Blank].into_iter().chain(usage_table::cells(&totals.sums).into_iter().skip(1)),
         );
+        let is_drawn = context.out.format == Format::Table;
+        if let Some(title) = why.title.as_ref().filter(|_| is_drawn) {
+            context.out.note(BOLD, title)?;
+        }
         context.out.table(table)?;
+        if is_drawn {
+            why.draw(context)?;
+        }
     }
     Ok(context.footnotes(snapshot, &totals)?)
 }

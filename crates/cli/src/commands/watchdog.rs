@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Also open a pull request for what a machine can check
     #[arg(global = true, long, requires = "repo")]
     fix: bool,
+    /// First bring the history of conversations up to date, if you keep one
+    #[arg(long)]
+    archive: bool,
 }
 
 #[derive(Subcommand)]
@@ -60,16 +63,21 @@ pub fn run(context: &mut Context, arguments: Arguments, offline: bool) -> Result
 }
 
 fn check(context: &mut Context, arguments: Arguments, offline: bool) -> Result<ExitCode> {
-    let Arguments { rates_url, genai_prices_url, litellm_url, repo, file, fix, .. } = arguments;
+    let Arguments { rates_url, genai_prices_url, litellm_url, repo, file, fix, archive, .. } = arguments;
     let sources = Sources { anthropic: rates_url, genai_prices: genai_prices_url, litellm: litellm_url };
     let filing = repo.map(|repo| Filing { repo, file, fix });
     let snapshot = context.refresh_quietly();
     snapshot.ledger_warnings().for_each(output::warning);
+    if archive {
+        context.engine.keep_history_current(&output::ProgressBar::new())?;
+    }
     let outcome = context.engine.run_watchdog(snapshot, Some(&sources).filter(|_| !offline), filing.as_ref())?;
     match context.out.format {
         Format::Json => context.out.json(&as_json(&outcome, context.out.shows_cost))?,
         Format::Table => draw(context, &outcome, filing.is_some())?,
-        Format::Csv | Format::Markdown => context.out.table(as_table(&outcome, context.out.shows_cost))?,
+        Format::Csv | Format::Markdown | Format::Html | Format::Jsonl => {
+            context.out.table(as_table(&outcome, context.out.shows_cost))?
+        }
     }
     context.out.flush()?;
     outcome
@@ -210,7 +218,13 @@ impl Arguments {
             ("agent", &agents),
         ];
         let options = options.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)));
-        let flags = [("watchdog", true), ("--offline", offline), ("--file", self.file), ("--fix", self.fix)];
+        let flags = [
+            ("watchdog", true),
+            ("--archive", true),
+            ("--offline", offline),
+            ("--file", self.file),
+            ("--fix", self.fix),
+        ];
         Ok(flags.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.into()).chain(options).collect())
     }
 }

@@ -93,7 +93,11 @@ pub fn write(table: &Table, room: usize, writer: &mut impl Write) -> io::Result<
         for &(place, width) in &columns {
             let kind = table.columns[place].kind;
             let shown = cells[place].shown(is_rounded && kind == Kind::RoundableNumber);
-            let shown = text::shortened(&shown, width);
+            let shown = if table.columns[place].is_path {
+                text::ending(&shown, width).into()
+            } else {
+                text::shortened(&shown, width)
+            };
             let padding = " ".repeat(width.saturating_sub(shown.width()));
             let shown =
                 if matches!(cells[place], Cell::Unpriced) { format!("{CAUTION}{shown}\x1b[39m").into() } else { shown };

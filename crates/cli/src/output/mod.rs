@@ -1,11 +1,13 @@
 //! Data goes to standard output, and everything about it to standard error.
 
+pub mod diff;
 mod fit;
 mod progress;
 mod table;
 pub mod text;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::{Command, Stdio};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
@@ -13,7 +15,7 @@ use clap::ValueEnum;
 pub use progress::ProgressBar;
 use serde::Serialize;
 use serde_json::Value;
-pub use table::{Cell, Column, Table};
+pub use table::{Cell, Column, Table, as_csv_text};
 
 use crate::args::Display;
 
@@ -31,6 +33,10 @@ pub enum Format {
     Csv,
     #[value(alias = "md")]
     Markdown,
+    /// For show
+    Html,
+    /// For export
+    Jsonl,
 }
 
 pub struct Output {
@@ -77,7 +83,7 @@ impl Output {
         match self.format {
             Format::Csv => table.write_csv(&mut self.writer),
             Format::Markdown => table.write_markdown(&mut self.writer),
-            Format::Table | Format::Json => fit::write(&table, self.width, &mut self.writer),
+            _ => fit::write(&table, self.width, &mut self.writer),
         }
     }
 
@@ -102,6 +108,23 @@ impl Output {
         Ok(())
     }
 
+    /// Through `$PAGER` or `less` on a terminal, and as it is where there is none.
+    pub fn paged(&mut self, page: &str) -> io::Result<()> {
+        let words = std::env::var("PAGER").ok().map_or(Some(vec!["less".into()]), |pager| shlex::split(&pager));
+        let start = |words: Vec<String>| {
+            let (program, arguments) = words.split_first()?;
+            let less_options = std::env::var("LESS").map_or("FRX".into(), |options| options + " -R");
+            Command::new(program).args(arguments).env("LESS", less_options).stdin(Stdio::piped()).spawn().ok()
+        };
+        let Some(mut pager) = words.filter(|_| io::stdout().is_terminal()).and_then(start) else {
+            return self.line(page);
+        };
+        let is_plain = AutoStream::choice(&io::stdout()) == ColorChoice::Never;
+        let page = if is_plain { anstream::adapter::strip_str(page).to_string() } else { page.into() };
+        let written = pager.stdin.take().map_or(Ok(()), |mut input| writeln!(input, "{page}"));
+        pager.wait().and(written)
+    }
+
     pub fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
     }
@@ -109,6 +132,24 @@ impl Output {
 
 pub fn warning(message: &str) {
     let _ = writeln!(anstream::stderr(), "{CAUTION}warning:{CAUTION:#} {}", text::printable(message));
+}
+
+/// Only the first few, since one cause often has many.
+pub fn warnings(messages: &[String]) {
+    const MOST_SHOWN: usize = 5;
+    messages.iter().take(MOST_SHOWN).for_each(|message| warning(message));
+    if let Some(more @ 1..) = messages.len().checked_sub(MOST_SHOWN) {
+        warning(&format!("and {} more; `pawtrail agents` lists them", text::count(more as u64)));
+    }
+}
+
+pub fn notice(message: &str) {
+    let _ = writeln!(anstream::stderr(), "{DIM}{}{DIM:#}", text::wrapped(&text::printable(message), 80).join("\n"));
+}
+
+/// Standard output, for JSON that is written piece by piece.
+pub fn json_writer() -> impl Write {
+    EscapeControls(BufWriter::with_capacity(64 << 10, io::stdout().lock()))
 }
 
 pub fn error(message: &str) {

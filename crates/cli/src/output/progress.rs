@@ -1,54 +1,49 @@
 use std::io::{IsTerminal, stderr};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use indicatif::ProgressStyle;
+use indicatif::{ProgressDrawTarget, ProgressStyle};
 use pawtrail_engine::Meter;
 
 /// Work that ends sooner shows no bar at all.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-/// For one piece of work.
 pub struct ProgressBar {
-    label: &'static str,
     started: Instant,
-    is_terminal: bool,
-    total: AtomicU64,
-    done: AtomicU64,
-    bar: OnceLock<indicatif::ProgressBar>,
+    /// `None` where no one would see it.
+    bar: Option<indicatif::ProgressBar>,
 }
 
 impl ProgressBar {
-    pub fn new(label: &'static str) -> Self {
-        let (total, done, bar) = Default::default();
-        Self { label, started: Instant::now(), is_terminal: stderr().is_terminal(), total, done, bar }
-    }
-
-    fn show(&self) -> indicatif::ProgressBar {
-        let style = ProgressStyle::with_template("{msg} {wide_bar:.cyan/dim} {bytes}/{total_bytes}");
-        let style = style.expect("the template is valid").progress_chars("━╸─");
-        indicatif::ProgressBar::new(0).with_style(style).with_message(self.label)
+    pub fn new() -> Self {
+        let hidden = || {
+            let style = ProgressStyle::with_template("{msg} {wide_bar:.cyan/dim} {percent:>3}%");
+            indicatif::ProgressBar::hidden().with_style(style.expect("the template is valid").progress_chars("━╸─"))
+        };
+        Self { started: Instant::now(), bar: stderr().is_terminal().then(hidden) }
     }
 }
 
 impl Meter for ProgressBar {
-    fn expect(&self, bytes: u64) {
-        self.total.fetch_add(bytes, Relaxed);
+    fn begin(&self, task: &'static str, bytes: u64) {
+        if let Some(bar) = &self.bar {
+            bar.set_message(task);
+            bar.set_length(bytes);
+            bar.set_position(0);
+        }
     }
 
     fn advance(&self, bytes: u64) {
-        let done = self.done.fetch_add(bytes, Relaxed) + bytes;
-        if self.is_terminal && self.started.elapsed() > PATIENCE {
-            let bar = self.bar.get_or_init(|| self.show());
-            bar.set_length(self.total.load(Relaxed));
-            bar.set_position(done);
+        if let Some(bar) = &self.bar {
+            if bar.is_hidden() && self.started.elapsed() > PATIENCE {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+            }
+            bar.inc(bytes);
         }
     }
 }
 
 impl Drop for ProgressBar {
     fn drop(&mut self) {
-        self.bar.get().inspect(|bar| bar.finish_and_clear());
+        self.bar.iter().for_each(indicatif::ProgressBar::finish_and_clear);
     }
 }

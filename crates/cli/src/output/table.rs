@@ -19,6 +19,7 @@ pub struct Column {
     pub(super) dispensable: u8,
     only_in: Option<bool>,
     is_money: bool,
+    pub(super) is_path: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,11 +41,16 @@ impl Kind {
 
 impl Column {
     fn new(title: &'static str, key: &'static str, kind: Kind) -> Self {
-        Self { title, key, kind, dispensable: 0, only_in: None, is_money: false }
+        Self { title, key, kind, dispensable: 0, only_in: None, is_money: false, is_path: false }
     }
 
     pub fn name(title: &'static str, key: &'static str) -> Self {
         Self::new(title, key, Kind::Name)
+    }
+
+    /// A name that is shortened at its start.
+    pub fn path(title: &'static str, key: &'static str) -> Self {
+        Self { is_path: true, ..Self::name(title, key) }
     }
 
     pub fn label(title: &'static str, key: &'static str) -> Self {

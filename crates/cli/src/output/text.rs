@@ -17,6 +17,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// The same, but it keeps its lines and tabs.
+pub fn printable_lines(text: &str) -> String {
+    text.split('\n').map(|line| line.trim_end_matches('\r').split('\t').map(printable).join("\t")).join("\n")
+}
+
+/// One line of code or output, whose width can be counted.
+pub fn code_line(line: &str) -> String {
+    printable(&line.replace('\t', "    ")).into_owned()
+}
+
 fn grouped(digits: &str) -> String {
     digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
 }
@@ -82,6 +92,10 @@ pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
         room >= 0
     };
     text.chars().take_while(fits).chain(['…']).collect()
+}
+
+pub fn ending(text: &str, width: usize) -> String {
+    shortened(&text.chars().rev().collect::<String>(), width).chars().rev().collect()
 }
 
 /// Later lines keep the first one's indent.

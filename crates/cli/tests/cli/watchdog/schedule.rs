@@ -26,7 +26,7 @@ fn a_systemd_timer_is_installed_and_removed() {
     let home = home_with_schedulers(0).with_variable("CODEX_HOME", "/srv/codex").with_variable("GH_TOKEN", "secret");
     home.text("watchdog schedule --platform linux --offline --data-dir '100% $mine'");
     let service = read(&home, SERVICE);
-    assert_says(&service, &[r#" "watchdog" "--offline" "--data-dir=/"#, "100%% $$mine\"", "ExitStatus=3"]);
+    assert_says(&service, &[r#" "watchdog" "--archive" "--offline" "--data-dir=/"#, "100%% $$mine\"", "ExitStatus=3"]);
     assert_says(&service, &["Environment=\"CODEX_HOME=/srv/codex\""]);
     assert!(!service.contains("secret"));
     assert_says(&read(&home, TIMER), &["OnCalendar=*-*-* 12:00:00", "Persistent=true"]);
@@ -64,7 +64,7 @@ fn a_windows_task_is_installed_and_removed() {
     home.text("watchdog schedule --platform windows");
     let bytes = fs::read(home.path("data/pawtrail-watchdog.xml")).unwrap();
     let units: Vec<_> = bytes.chunks(2).map(|pair| u16::from_le_bytes([pair[0], pair[1]])).collect();
-    assert_says(&String::from_utf16(&units).unwrap(), &["<DaysInterval>1<", r#"<Arguments>"watchdog""#]);
+    assert_says(&String::from_utf16(&units).unwrap(), &["<DaysInterval>1<", r#"<Arguments>"watchdog" "--archive""#]);
     home.text("watchdog schedule --platform windows --remove");
     assert_says(&read(&home, "calls"), &["/Create /F /TN pawtrail-watchdog /XML", "/Delete /F /TN pawtrail-watchdog"]);
 }

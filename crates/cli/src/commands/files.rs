@@ -1,0 +1,183 @@
+//! `files`: which sessions edited what.
+
+use anyhow::Result;
+use clap::Args;
+use itertools::Itertools;
+use pawtrail_engine::Archive;
+use pawtrail_engine::history::{Entry, FileEdit, HistoryError, Text};
+use pawtrail_engine::model::Edit;
+use serde_json::{Value, json};
+
+use super::sessions::{ShortIds, time_cell};
+use super::{Context, archive};
+use crate::output::{ACCENT, BOLD, Cell, Column, DIM, Format, Table, diff, text};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A file or a folder, to see each edit with its prompt and its diff
+    path: Option<String>,
+    /// Only the latest N files or edits, or all for 0 [default: 20 in a table, else all]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+/// An edit, with what led to it.
+struct Change<'a> {
+    edit: &'a FileEdit<'a>,
+    prompt: Option<String>,
+    hunks: Vec<Edit>,
+}
+
+type File<'a> = (&'a str, Vec<&'a FileEdit<'a>>);
+
+pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
+    let archive = context.archive()?;
+    let edits = context.engine.edits(archive, arguments.path.as_deref())?;
+    let is_table = context.out.format == Format::Table;
+    let limit = arguments.limit.or(is_table.then_some(20)).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+    let by_path = edits.iter().into_group_map_by(|edit| edit.path.as_str()).into_iter();
+    let files =
+        by_path.sorted_by_key(|(path, edits)| (std::cmp::Reverse(last_edit(edits).entry.at), *path)).collect_vec();
+    let in_detail = arguments.path.is_some();
+    let changes =
+        archive.checked(changes(archive, if in_detail { &edits[edits.len().saturating_sub(limit)..] } else { &[] }))?;
+    let (listed, all) =
+        if in_detail { (&files[..], edits.len()) } else { (&files[..files.len().min(limit)], files.len()) };
+
+    match context.out.format {
+        Format::Json => {
+            let mut changes = changes.iter().into_group_map_by(|change| change.edit.path.as_str());
+            let files = listed
+                .iter()
+                .map(|file| as_json(file, in_detail.then(|| changes.remove(file.0).unwrap_or_default())))
+                .collect_vec();
+            context.out.json(&json!({ "files": files, "warnings": archive.warnings(&context.engine.filter) }))?;
+        }
+        Format::Table if edits.is_empty() => context.out.line("No agent has edited anything there.")?,
+        Format::Table if in_detail => {
+            let ids = ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
+            changes.iter().try_for_each(|change| draw(context, change, &ids))?;
+        }
+        _ if in_detail => context.out.table(table_of_changes(context, &changes))?,
+        _ => context.out.table(table_of_files(context, listed))?,
+    }
+    if all > limit {
+        context
+            .out
+            .note(DIM, &format!("These are the latest {limit} of {}; --limit 0 shows all.", text::count(all as u64)))?;
+    }
+    Ok(())
+}
+
+fn last_edit<'a>(edits: &[&'a FileEdit<'a>]) -> &'a FileEdit<'a> {
+    edits[edits.len() - 1]
+}
+
+fn sessions(edits: &[&FileEdit]) -> u64 {
+    edits.iter().map(|edit| (&edit.entry.thread.agent, &edit.entry.thread.session)).unique().count() as u64
+}
+
+fn changes<'a>(archive: &Archive, edits: &'a [FileEdit<'a>]) -> Result<Vec<Change<'a>>, HistoryError> {
+    let prompts = archive.history.prompts_before(edits.iter().map(|edit| &edit.entry), &archive.threads)?;
+    let mut text_of = archive.history.texts();
+    let change = |(edit, prompt): (&'a FileEdit, Option<Entry>)| {
+        let Text { mut edits, .. } = text_of(&edit.entry)?;
+        edits.retain(|hunk| hunk.path == edit.path);
+        Ok(Change {
+            edit,
+            prompt: prompt.map(|prompt| text_of(&prompt)).transpose()?.map(|prompt| prompt.body),
+            hunks: edits,
+        })
+    };
+    edits.iter().zip(prompts).map(change).collect()
+}
+
+fn as_json((path, edits): &File, changes: Option<Vec<&Change>>) -> Value {
+    let change = |Change { edit: FileEdit { entry, .. }, prompt, hunks }: &Change| {
+        json!({
+            "at": entry.at.to_string(),
+            "agent": entry.thread.agent,
+            "session": entry.thread.session,
+            "subagent": entry.thread.subagent,
+            "prompt": prompt,
+            "diff": hunks.iter().map(diff::text).join("⋮\n"),
+        })
+    };
+    let mut file = json!({
+        "path": path,
+        "edits": edits.len(),
+        "sessions": sessions(edits),
+        "agents": edits.iter().map(|edit| &edit.entry.thread.agent).sorted().dedup().collect_vec(),
+        "lastEdit": last_edit(edits).entry.at.to_string(),
+    });
+    if let Some(changes) = changes {
+        file["changes"] = changes.into_iter().map(change).collect();
+    }
+    file
+}
+
+fn table_of_files(context: &Context, files: &[File]) -> Table {
+    let mut table = Table::new([
+        Column::path("File", "path"),
+        Column::number("Edits", "edits"),
+        Column::number("Sessions", "sessions"),
+        Column::label("Last edit", "lastEdit"),
+        Column::label("By", "agent").dispensable(1),
+    ]);
+    for (path, edits) in files {
+        let (last, path) =
+            (&last_edit(edits).entry, Cell::Short { shown: context.short_path(path), whole: (*path).into() });
+        let counts = [edits.len() as u64, sessions(edits)].map(Cell::Count);
+        table.row(
+            [path]
+                .into_iter()
+                .chain(counts)
+                .chain([time_cell(context, last.at, "%Y-%m-%d %H:%M"), Cell::text(&last.thread.agent)]),
+        );
+    }
+    table
+}
+
+fn table_of_changes(context: &Context, changes: &[Change]) -> Table {
+    let columns = [("File", "path"), ("Time", "at"), ("Agent", "agent"), ("Session", "session"), ("Prompt", "prompt")];
+    let mut table = Table::new(columns.map(|(title, key)| Column::label(title, key)));
+    for Change { edit: FileEdit { path, entry }, prompt, .. } in changes {
+        let (time, thread) = (time_cell(context, entry.at, "%Y-%m-%d %H:%M"), entry.thread);
+        table.row([
+            Cell::text(path),
+            time,
+            Cell::text(&thread.agent),
+            Cell::text(&thread.session),
+            Cell::or_unknown(prompt.as_ref()),
+        ]);
+    }
+    table
+}
+
+fn draw(context: &mut Context, Change { edit, prompt, hunks }: &Change, ids: &ShortIds) -> std::io::Result<()> {
+    const MOST_LINES: usize = 30;
+    let (thread, width) = (edit.entry.thread, context.out.width);
+    let (time, path) =
+        (context.engine.calendar.format(edit.entry.at, "%Y-%m-%d %H:%M"), context.short_path(&edit.path));
+    let (id, place) = (text::printable(ids.shown(&thread.session)), archive::place(thread));
+    context.out.line(format_args!("{BOLD}{}{BOLD:#}", text::printable(&path)))?;
+    context.out.line(format_args!("{ACCENT}{id}{ACCENT:#}  {DIM}{time}  {}{DIM:#}", text::printable(&place)))?;
+    if let Some(prompt) = prompt {
+        context.out.line(format_args!(
+            "  {DIM}prompt:{DIM:#} {}",
+            text::shortened(&text::printable(prompt), width.saturating_sub(10))
+        ))?;
+    }
+    let lines = hunks.iter().flat_map(diff::lines).collect_vec();
+    for (mark, line) in lines.iter().take(MOST_LINES) {
+        let style = diff::style(*mark);
+        context.out.line(format_args!("  {style}{mark} {}{style:#}", text::code_line(line)))?;
+    }
+    if let Some(more @ 1..) = lines.len().checked_sub(MOST_LINES) {
+        context.out.line(format_args!(
+            "  {DIM}… {}; `pawtrail show {id} --full` has all{DIM:#}",
+            text::counted(more as u64, "more line")
+        ))?;
+    }
+    context.out.line("")
+}

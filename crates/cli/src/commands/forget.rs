@@ -1,0 +1,62 @@
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Result, bail};
+use clap::Args;
+use pawtrail_engine::EngineError;
+use serde_json::json;
+
+use super::Context;
+use crate::output::{Format, ProgressBar, text};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Remove the calls from the ledger too, so that no report counts them
+    #[arg(long)]
+    usage: bool,
+    /// Do not ask first
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
+    let plan = context.engine.plan_to_forget(arguments.usage, &ProgressBar::new())?;
+    let (messages, sessions, usage) = (plan.messages() as u64, plan.sessions() as u64, plan.usage());
+    let mut what = format!("{} of {}", text::counted(messages, "message"), text::counted(sessions, "session"));
+    if let Some(usage) = usage {
+        what += &format!(
+            " and {} with {}",
+            text::counted(usage.calls, "call"),
+            text::counted(usage.tokens.total(), "token")
+        );
+    }
+    let is_nothing = messages == 0 && usage.is_none_or(|usage| usage.span.is_none());
+    if !is_nothing {
+        if !arguments.yes {
+            confirm(&format!("Remove {what} for good?{}", if usage.is_none() { " Their usage stays." } else { "" }))?;
+        }
+        context.engine.forget(plan)?;
+    }
+    match context.out.format {
+        Format::Json => context.out.json(
+            &json!({ "messages": messages, "sessions": sessions, "calls": usage.map_or(0, |usage| usage.calls) }),
+        )?,
+        _ if is_nothing => context.out.line("pawtrail holds nothing that matches.")?,
+        _ => context.out.line(format_args!("Removed {what}.\nThe agents' own files are untouched."))?,
+    }
+    Ok(())
+}
+
+fn confirm(question: &str) -> Result<()> {
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    if io::stdin().read_line(&mut answer)? == 0 || !io::stdin().is_terminal() {
+        writeln!(io::stderr())?;
+    }
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ if answer.is_empty() => {
+            Err(EngineError::wrong_call("nobody answered, so nothing was removed; --yes does not ask").into())
+        }
+        _ => bail!("nothing was removed"),
+    }
+}

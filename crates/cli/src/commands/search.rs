@@ -1,0 +1,128 @@
+use anyhow::Result;
+use clap::Args;
+use itertools::Itertools;
+use pawtrail_engine::EngineError;
+use pawtrail_engine::history::{Hit, Search, Snippet, Titles};
+use pawtrail_engine::model::Role;
+use serde_json::{Value, json};
+
+use super::sessions::{ShortIds, time_cell};
+use super::{Context, archive};
+use crate::args::one_of;
+use crate::output::{ACCENT, CAUTION, Cell, Column, DIM, Format, ProgressBar, Table, text};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Every word must be there, as typed; put "a phrase" in quotes
+    #[arg(required = true, value_name = "TEXT")]
+    words: Vec<String>,
+    /// Only these kinds of message
+    #[arg(long = "role", value_name = "ROLE,…", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Role>())]
+    roles: Vec<Role>,
+    /// Only calls and results of these tools
+    #[arg(long = "tool", value_name = "NAME,…", value_delimiter = ',')]
+    tools: Vec<String>,
+    /// At most this many hits, or all for 0
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+}
+
+pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
+    let text = arguments.words.join(" ");
+    if text.replace('"', "").trim().is_empty() {
+        return Err(EngineError::wrong_call("there is no text to look for").into());
+    }
+    let archive = context.archive()?;
+    let limit = if arguments.limit == 0 { usize::MAX } else { arguments.limit };
+    let search = Search { text: &text, roles: &arguments.roles, tools: &arguments.tools, limit };
+    let within = context.engine.within(archive, &context.engine.filter);
+    let found = archive.checked(archive.history.search(&search, &within, &ProgressBar::new()))?;
+    let titles = archive.checked(archive.history.titles())?;
+    match context.out.format {
+        Format::Json => {
+            let hits = found.hits.iter().map(|hit| as_json(hit, &titles)).collect_vec();
+            let warnings = archive.warnings(&context.engine.filter);
+            return Ok(context.out.json(&json!({ "hits": hits, "hasMore": found.has_more, "warnings": warnings }))?);
+        }
+        Format::Table if found.hits.is_empty() => context.out.line("Nothing found.")?,
+        Format::Table => {
+            let ids = ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
+            found.hits.iter().try_for_each(|hit| draw(context, hit, &ids, &titles))?;
+        }
+        _ => context.out.table(table(context, &found.hits))?,
+    }
+    if found.has_more {
+        context.out.note(DIM, "There are more; --limit 0 shows all.")?;
+    }
+    Ok(())
+}
+
+fn as_json(Hit { entry, snippet }: &Hit, titles: &Titles) -> Value {
+    let thread = entry.thread;
+    let letters = |bytes: usize| snippet.text[..bytes].chars().count();
+    json!({
+        "agent": thread.agent,
+        "session": thread.session,
+        "subagent": thread.subagent,
+        "title": titles.get(thread.agent.as_str(), &thread.session),
+        "role": entry.role,
+        "tool": entry.tool,
+        "at": entry.at.to_string(),
+        "project": thread.project,
+        "snippet": snippet.text,
+        "highlights": snippet.highlights.iter().map(|range| [letters(range.start), letters(range.end)]).collect_vec(),
+    })
+}
+
+fn table(context: &Context, hits: &[Hit]) -> Table {
+    let columns = [
+        ("Time", "at"),
+        ("Agent", "agent"),
+        ("Session", "session"),
+        ("Project", "project"),
+        ("Role", "role"),
+        ("Text", "snippet"),
+    ];
+    let mut table = Table::new(columns.map(|(title, key)| Column::label(title, key)));
+    for Hit { entry, snippet } in hits {
+        let (thread, time) = (entry.thread, time_cell(context, entry.at, "%Y-%m-%d %H:%M"));
+        let (agent, session, project) =
+            (Cell::text(&thread.agent), Cell::text(&thread.session), Cell::or_unknown(thread.project.as_ref()));
+        table.row([time, agent, session, project, Cell::text(entry.role), Cell::text(&snippet.text)]);
+    }
+    table
+}
+
+fn draw(context: &mut Context, Hit { entry, snippet }: &Hit, ids: &ShortIds, titles: &Titles) -> std::io::Result<()> {
+    let (thread, width) = (entry.thread, context.out.width);
+    let (id, time) =
+        (text::printable(ids.shown(&thread.session)), context.engine.calendar.format(entry.at, "%Y-%m-%d %H:%M"));
+    let title =
+        titles.get(thread.agent.as_str(), &thread.session).map(|title| format!(" · {title}")).unwrap_or_default();
+    let about = text::printable(&format!("{time}  {}{title}", archive::place(thread))).into_owned();
+    context.out.line(format_args!(
+        "{ACCENT}{id}{ACCENT:#}  {DIM}{}{DIM:#}",
+        text::shortened(&about, width.saturating_sub(id.len() + 2))
+    ))?;
+    let kind = match (entry.role, &entry.tool) {
+        (Role::ToolCall, Some(tool)) => tool.to_string(),
+        (Role::ToolResult, Some(tool)) => format!("{tool} result"),
+        (role, _) => role.to_string().replace('_', " "),
+    };
+    let line = format!("  {DIM}{}:{DIM:#} {}", text::printable(&kind), highlighted(snippet));
+    text::wrapped(&line, width).iter().try_for_each(|line| context.out.line(line))?;
+    context.out.line("")
+}
+
+fn highlighted(Snippet { text, highlights }: &Snippet) -> String {
+    let (mark, mut line, mut done) = (CAUTION.bold(), String::new(), 0);
+    for range in highlights {
+        line += &format!(
+            "{}{mark}{}{mark:#}",
+            text::printable(&text[done..range.start]),
+            text::printable(&text[range.clone()])
+        );
+        done = range.end;
+    }
+    line + &text::printable(&text[done..])
+}

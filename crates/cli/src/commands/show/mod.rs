@@ -1,0 +1,222 @@
+//! `show`: one conversation. It is laid out once, as pieces, and each format only writes those.
+
+mod html;
+mod markdown;
+mod terminal;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use pawtrail_engine::history::{Entry, HistoryError, Text, masked};
+use pawtrail_engine::model::{Edit, Role, Usd};
+use pawtrail_engine::report::Sums;
+use pawtrail_engine::{EngineError, Step, Transcript};
+use serde::Serialize;
+
+use super::{Context, archive, usage_table};
+use crate::output::{Format, text};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The start of its id is enough
+    #[arg(value_name = "SESSION")]
+    id: String,
+    /// Unfold thinking, tool output and long diffs
+    #[arg(long)]
+    full: bool,
+    /// With --format, leave keys, tokens and passwords in the text
+    #[arg(long)]
+    show_secrets: bool,
+    /// Print it all at once, even on a terminal
+    #[arg(long)]
+    no_pager: bool,
+}
+
+#[derive(Serialize)]
+struct Page<'a> {
+    agent: &'a str,
+    session: &'a str,
+    project: Option<&'a str>,
+    title: Option<String>,
+    #[serde(flatten)]
+    spent: Spent,
+    turns: Vec<Turn<'a>>,
+    #[serde(skip)]
+    about: String,
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    at: String,
+    #[serde(flatten)]
+    spent: Spent,
+    messages: Vec<Piece<'a>>,
+    #[serde(skip)]
+    heading: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Spent {
+    total_tokens: u64,
+    /// `None` if nothing in it has a price.
+    total_cost: Option<Usd>,
+    unpriced_tokens: u64,
+    #[serde(skip)]
+    summary: String,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Piece<'a> {
+    Said(Said<'a>),
+    Subagent {
+        subagent: &'a str,
+        #[serde(flatten)]
+        spent: Spent,
+        messages: Vec<Piece<'a>>,
+    },
+}
+
+#[derive(Serialize)]
+struct Said<'a> {
+    role: Role,
+    at: String,
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    failed: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    edits: Vec<Edit>,
+    /// A tool call's result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<String>,
+}
+
+impl Said<'_> {
+    fn label(&self) -> String {
+        let label = match self.role {
+            Role::Prompt => "You",
+            Role::Task => "Task",
+            Role::Answer => "Agent",
+            Role::Thinking => "Thinking",
+            Role::ToolCall | Role::ToolResult => self.tool.unwrap_or("Tool"),
+        };
+        format!("{}{}", text::printable(label), if self.failed { " (failed)" } else { "" })
+    }
+}
+
+pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
+    let format = context.out.format;
+    if matches!(format, Format::Csv | Format::Jsonl) {
+        return Err(EngineError::wrong_call("for that format, use `pawtrail export --session ID`").into());
+    }
+    let (archive, usage) = (context.archive()?, &context.refresh_quietly().usage);
+    let (id, mut filter) = (context.engine.archived_session(archive, &arguments.id)?, context.engine.filter.clone());
+    filter.only_session(&id);
+    let Some(transcript) = context.engine.transcript(archive, usage, &filter)? else {
+        bail!(
+            "{id} has no messages of its own{}",
+            if filter.time == pawtrail_engine::model::Moment::ALWAYS { "" } else { " on those days" }
+        );
+    };
+    let masks = format != Format::Table && !arguments.show_secrets;
+    let page = archive.checked(Layout { context, text_of: archive.history.texts(), masks }.page(&transcript))?;
+    match format {
+        Format::Json => context.out.json(&page)?,
+        Format::Markdown => context.out.line(markdown::page(&page))?,
+        Format::Html => context.out.line(html::page(&page))?,
+        _ if arguments.no_pager => context.out.line(terminal::page(&page, context.out.width, arguments.full))?,
+        _ => context.out.paged(&terminal::page(&page, context.out.width, arguments.full))?,
+    }
+    Ok(())
+}
+
+struct Layout<'a, TextOf> {
+    context: &'a Context,
+    text_of: TextOf,
+    masks: bool,
+}
+
+impl<TextOf: FnMut(&Entry) -> Result<Text, HistoryError>> Layout<'_, TextOf> {
+    fn page<'t>(mut self, Transcript { thread, title, turns, sums }: &'t Transcript) -> Result<Page<'t>, HistoryError> {
+        let mut laid_out = Vec::new();
+        for (number, turn) in (1..).zip(turns) {
+            let (time, spent) =
+                (self.context.engine.calendar.format(turn.at, "%Y-%m-%d %H:%M"), self.spent(&turn.sums));
+            let heading = format!("Turn {number} · {time} · {}", spent.summary);
+            laid_out.push(Turn { at: turn.at.to_string(), spent, messages: self.pieces(&turn.steps)?, heading });
+        }
+        let spent = self.spent(sums);
+        Ok(Page {
+            agent: thread.agent.as_str(),
+            session: &thread.session,
+            project: thread.project.as_deref(),
+            title: title.as_deref().map(|title| if self.masks { masked(title).into() } else { title.into() }),
+            about: format!(
+                "{} · {} · {}",
+                archive::place(thread),
+                text::counted(turns.len() as u64, "turn"),
+                spent.summary
+            ),
+            spent,
+            turns: laid_out,
+        })
+    }
+
+    fn spent(&self, sums: &Sums) -> Spent {
+        let tokens = format!("{} tokens", text::short_count(sums.tokens.total()));
+        let is_partly_priced = sums.unpriced_tokens > 0 && sums.list_value().is_some();
+        let left_out = if is_partly_priced {
+            format!(", {} unpriced", text::short_count(sums.unpriced_tokens))
+        } else {
+            String::new()
+        };
+        let summary = match sums.span {
+            None => "no usage recorded".into(),
+            Some(_) if self.context.out.shows_cost => {
+                format!("{} · {tokens}{left_out}", usage_table::cost(sums).shown(false))
+            }
+            Some(_) => tokens,
+        };
+        Spent {
+            total_tokens: sums.tokens.total(),
+            total_cost: sums.span.and(sums.list_value()),
+            unpriced_tokens: sums.unpriced_tokens,
+            summary,
+        }
+    }
+
+    fn pieces<'t>(&mut self, steps: &'t [Step]) -> Result<Vec<Piece<'t>>, HistoryError> {
+        let piece = |step: &'t Step| match step {
+            Step::Message(entry, result) => self.said(entry, result.as_ref()).map(Piece::Said),
+            Step::Subagent { id, steps, sums } => {
+                Ok(Piece::Subagent { subagent: id, spent: self.spent(sums), messages: self.pieces(steps)? })
+            }
+        };
+        steps.iter().map(piece).collect()
+    }
+
+    fn said<'t>(&mut self, entry: &'t Entry, result: Option<&Entry>) -> Result<Said<'t>, HistoryError> {
+        let (own, result) = (self.text(entry)?, result.map(|result| self.text(result)).transpose()?);
+        let (output, applied) = result.map(|result| (result.body, result.edits)).unzip();
+        let edits = applied.filter(|applied| !applied.is_empty()).unwrap_or(own.edits);
+        Ok(Said {
+            role: entry.role,
+            at: entry.at.to_string(),
+            text: own.body,
+            tool: entry.tool.as_deref(),
+            failed: entry.failed,
+            edits,
+            output,
+        })
+    }
+
+    fn text(&mut self, entry: &Entry) -> Result<Text, HistoryError> {
+        let mut text = (self.text_of)(entry).map(|text| if self.masks { text.masked() } else { text })?;
+        if text.cut_bytes > 0 {
+            text.body += &format!("\n[cut: {} more were not kept]", text::counted(text.cut_bytes, "byte"));
+        }
+        Ok(text)
+    }
+}

@@ -1,0 +1,118 @@
+//! The part of `session --id` that says why it cost what it did.
+
+use anyhow::Result;
+use itertools::Itertools;
+use pawtrail_engine::model::{Call, Moment};
+use pawtrail_engine::report::{CacheMisses, Figures, Sums, Usage};
+use serde_json::{Value, json};
+
+use super::sessions::time_cell;
+use super::{Context, usage_table};
+use crate::output::{BOLD, Cell, Column, DIM, Table, text};
+
+const SHOWN: usize = 5;
+
+pub struct WhyDear<'a> {
+    pub title: Option<String>,
+    /// Each with its prompt. Only the archive knows where turns begin.
+    turns: Option<Vec<(Moment, Option<String>, Sums)>>,
+    subagents: Vec<(&'a str, Sums)>,
+    misses: CacheMisses,
+}
+
+impl<'a> WhyDear<'a> {
+    /// The engine's filter names the session, and `calls` are its calls.
+    pub fn of(context: &Context, usage: &'a Usage, calls: &[&Call]) -> Result<Self> {
+        let mut why =
+            Self { title: None, turns: None, subagents: usage.by_subagent(calls), misses: usage.cache_misses(calls) };
+        let Some(archive) = context.engine.history_is_in_use().then(|| context.archive()).transpose()? else {
+            return Ok(why);
+        };
+        let (title, turns) = context
+            .engine
+            .transcript(archive, usage, &context.engine.filter)?
+            .map(|all| (all.title, all.turns))
+            .unzip();
+        let dearest =
+            turns.iter().flatten().sorted_by_key(|turn| std::cmp::Reverse((turn.sums.cost, turn.sums.tokens.total())));
+        let (mut text_of, mut largest) = (archive.history.texts(), Vec::new());
+        for turn in dearest.filter(|turn| turn.sums.span.is_some()).take(SHOWN) {
+            let prompt = archive.checked(turn.prompt().map(&mut text_of).transpose())?;
+            largest.push((turn.at, prompt.map(|prompt| text::shortened(&prompt.body, 200).into_owned()), turn.sums));
+        }
+        (why.title, why.turns) = (title.flatten(), Some(largest));
+        Ok(why)
+    }
+
+    pub fn json(&self) -> Value {
+        let with = |sums: &Sums, more: Value| {
+            let mut entry = json!(Figures::new(sums, Vec::new()));
+            entry
+                .as_object_mut()
+                .zip(more.as_object())
+                .map(|(entry, more)| (entry.remove("unpricedModels"), entry.extend(more.clone())));
+            entry
+        };
+        let turn = |(at, prompt, sums): &(Moment, _, _)| with(sums, json!({ "at": at.to_string(), "prompt": prompt }));
+        json!({
+            "title": self.title,
+            "largestTurns": self.turns.as_ref().map(|turns| turns.iter().map(turn).collect_vec()),
+            "subagents": self.subagents.iter().map(|(id, sums)| with(sums, json!({ "subagent": id }))).collect_vec(),
+            "cacheMisses": { "calls": self.misses.calls, "tokens": self.misses.tokens, "cost": self.misses.lost },
+        })
+    }
+
+    pub fn draw(&self, context: &mut Context) -> std::io::Result<()> {
+        let figures = || [Column::number("Tokens", ""), Column::money("Cost", "")];
+        let cells = |sums: &Sums| [Cell::Count(sums.tokens.total()), usage_table::cost(sums)];
+        if let Some(turns) = self.turns.as_ref().filter(|turns| !turns.is_empty()) {
+            let mut table =
+                Table::new([Column::label("Largest turns", ""), Column::name("", "")].into_iter().chain(figures()));
+            for (at, prompt, sums) in turns {
+                table.row(
+                    [time_cell(context, *at, "%m-%d %H:%M"), Cell::or_unknown(prompt.as_ref())]
+                        .into_iter()
+                        .chain(cells(sums)),
+                );
+            }
+            context.out.line("")?;
+            context.out.table(table)?;
+        }
+        if !self.subagents.is_empty() {
+            let mut table =
+                Table::new([Column::name("Subagents", ""), Column::number("Calls", "")].into_iter().chain(figures()));
+            let row =
+                |label: &str, sums: &Sums| [Cell::text(label), Cell::Count(sums.calls)].into_iter().chain(cells(sums));
+            self.subagents.iter().take(SHOWN).for_each(|(id, sums)| table.row(row(id, sums)));
+            if self.subagents.len() > 1 {
+                table.total(row(
+                    &format!("All {}", self.subagents.len()),
+                    &self.subagents.iter().map(|(_, sums)| *sums).sum(),
+                ));
+            }
+            context.out.line("")?;
+            context.out.table(table)?;
+        }
+        context.out.line("")?;
+        let CacheMisses { calls, tokens, lost } = self.misses;
+        let lost = lost
+            .filter(|_| context.out.shows_cost)
+            .map(|lost| format!(", which cost about {} more than a hit", text::dollars(lost)));
+        match calls {
+            0 => context.out.note(DIM, "No call missed the cache.")?,
+            _ => context.out.note(
+                BOLD,
+                &format!(
+                    "{} missed the cache and sent {} again{}.",
+                    text::counted(calls, "call"),
+                    text::counted(tokens, "token"),
+                    lost.unwrap_or_default()
+                ),
+            )?,
+        }
+        if self.turns.is_none() && context.engine.history_is_on() {
+            context.out.note(DIM, "After `pawtrail sync`, this also shows its title and its largest turns.")?;
+        }
+        Ok(())
+    }
+}

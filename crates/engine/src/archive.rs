@@ -1,0 +1,230 @@
+//! Keeps the archive of conversations current, and asks it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use pawtrail_history::{
+    FileEdit, History, HistoryError, Policy, Reading, Synced, Thread, Threads, Titles, Within, normalised,
+};
+use pawtrail_ledger::Ledger;
+use pawtrail_model::{AgentId, Key, Moment, Name};
+use pawtrail_report::Filter;
+use pawtrail_scan::{Listings, Meter, Watch, discover, repository_of};
+
+use crate::snapshot::the_one_session;
+use crate::{Engine, EngineError, Snapshot};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// A usage report goes without titles sooner than wait for a long sync.
+const WAIT_FOR_TITLES: Duration = Duration::from_millis(200);
+const SOON_DAYS: i64 = 7;
+
+/// The archive as of one sync.
+pub struct Archive {
+    pub history: History,
+    pub threads: Threads,
+    pub synced: Synced,
+    path: PathBuf,
+}
+
+impl Archive {
+    /// Names the archive in an error.
+    pub fn checked<T>(&self, outcome: Result<T, HistoryError>) -> Result<T, EngineError> {
+        outcome.map_err(|error| EngineError::at(&self.path, error))
+    }
+
+    pub fn warnings(&self, filter: &Filter) -> Vec<String> {
+        let problems = self.synced.problems.iter().filter(|problem| filter.takes_agent(&problem.source.agent));
+        problems.sorted().map(ToString::to_string).collect()
+    }
+}
+
+impl Engine {
+    pub fn history_path(&self) -> PathBuf {
+        History::path(&self.data_dir)
+    }
+
+    pub fn history_is_on(&self) -> bool {
+        self.config.history.enabled
+    }
+
+    /// No conversation is copied until the user has asked for history once.
+    pub fn history_is_in_use(&self) -> bool {
+        self.history_is_on() && self.history_path().exists()
+    }
+
+    pub fn config_path(&self) -> Option<&Path> {
+        self.config_path.as_deref()
+    }
+
+    pub(crate) fn history_error(&self, error: HistoryError) -> EngineError {
+        EngineError::at(&self.history_path(), error)
+    }
+
+    /// Copies what is new, so that a prompt typed a second ago is there.
+    pub fn archive(&self, meter: &dyn Meter) -> Result<Archive, EngineError> {
+        if !self.history_is_on() {
+            return Err(EngineError::Failure(
+                "history is off; remove `enabled = false` under [history] in the config".into(),
+            ));
+        }
+        self.synced_archive(meter, &|_| {})
+    }
+
+    /// Brings the ledger, the archive and its index up to date, reading each file once.
+    pub fn sync(&self, meter: &dyn Meter) -> Result<(Snapshot, Option<Archive>), EngineError> {
+        if !self.history_is_on() {
+            return Ok((self.refresh(meter), None));
+        }
+        let readings = Mutex::new(HashMap::<Key, Reading>::default());
+        let keep = |reading: Reading| {
+            drop(readings.lock().expect("no one panics with the lock").insert(reading.update.source.key(), reading))
+        };
+        let archive = self.synced_archive(meter, &keep);
+        // The ledger is saved whatever became of the archive.
+        let snapshot = self.refresh_with(meter, &readings);
+        drop(readings);
+        let archive = archive?;
+        archive.checked(archive.history.update_index(meter))?;
+        Ok((snapshot, Some(archive)))
+    }
+
+    /// For a scheduled run, which must not be what starts the copying.
+    pub fn keep_history_current(&self, meter: &dyn Meter) -> Result<(), EngineError> {
+        if self.history_is_in_use() { self.archive(meter).map(drop) } else { Ok(()) }
+    }
+
+    /// As it is stored, with nothing new copied.
+    pub(crate) fn stored_archive(&self) -> Result<Archive, EngineError> {
+        let open = || {
+            let history = History::open(&self.data_dir, LONGEST_WAIT)?;
+            Ok(Archive { threads: history.threads()?, history, synced: Synced::default(), path: self.history_path() })
+        };
+        open().map_err(|error| self.history_error(error))
+    }
+
+    pub(crate) fn synced_archive(
+        &self,
+        meter: &dyn Meter,
+        on_read: &(dyn Fn(Reading) + Sync),
+    ) -> Result<Archive, EngineError> {
+        // Without a ledger to ask, a folder's repository is looked up afresh.
+        let ledger = Ledger::path(&self.data_dir).exists().then(|| Ledger::open(&self.data_dir).ok()).flatten();
+        let projects = ledger.and_then(|ledger| ledger.projects().ok()).unwrap_or_default();
+        let host = self.host_knowing(&projects);
+        let discovery = discover(&host, &self.targets, |_| true, &Listings::stored_in(&self.data_dir), self.now);
+        let excluded = self.excluded_projects();
+        let policy = Policy {
+            project_of: &|cwd| projects.get(cwd).cloned().unwrap_or_else(|| repository_of(cwd, &host)),
+            keeps: &|thread| !is_among(thread, &excluded),
+            excluded: excluded.projects.join("\n"),
+        };
+        let sync = || {
+            let mut history = History::open(&self.data_dir, LONGEST_WAIT)?;
+            let mut synced = history.sync(&discovery.found, &policy, meter, on_read)?;
+            synced.problems.extend(discovery.problems.iter().cloned());
+            Ok(Archive { threads: history.threads()?, history, synced, path: self.history_path() })
+        };
+        sync().map_err(|error| self.history_error(error))
+    }
+
+    fn excluded_projects(&self) -> Filter {
+        let projects = self.config.history.exclude.iter().map(|project| self.typed_path(project.clone())).collect();
+        Filter { projects, ..Filter::default() }
+    }
+
+    /// The archive's side of a filter. Messages name no model, so a model stands for the sessions that used it.
+    pub fn within<'a>(&self, archive: &'a Archive, filter: &Filter) -> Within<'a> {
+        let excluded = self.excluded_projects();
+        let is_on = |agent: &AgentId| self.targets.iter().any(|target| target.agent.id == agent.as_str());
+        let takes = self.thread_filter(filter);
+        Within::new(&archive.threads, filter.time.clone(), |thread| {
+            is_on(&thread.agent) && !is_among(thread, &excluded) && takes(thread)
+        })
+    }
+
+    pub(crate) fn thread_filter<'a>(&self, filter: &'a Filter) -> impl Fn(&Thread) -> bool + use<'a> {
+        let with_model = (!filter.models.is_empty()).then(|| {
+            let settled = self.refresh(&()).usage.settled;
+            let origins = settled.origin_ids().filter(|id| filter.takes_model(settled.origin(*id).model.as_deref()));
+            origins.map(|id| (settled.agent(id).clone(), settled.origin(id).session.clone())).collect::<HashSet<_>>()
+        });
+        move |thread| {
+            filter.takes_agent(&thread.agent)
+                && filter.takes_session(&thread.session, thread.subagent.as_deref())
+                && filter.takes_project(thread.project.as_deref(), thread.cwd.as_deref())
+                && with_model
+                    .as_ref()
+                    .is_none_or(|sessions| sessions.contains(&(thread.agent.clone(), thread.session.clone())))
+        }
+    }
+
+    /// The whole id of the one archived session whose id starts so.
+    pub fn archived_session(&self, archive: &Archive, start: &str) -> Result<Name, EngineError> {
+        let within = self.within(archive, &self.filter);
+        the_one_session(start, within.threads().map(|thread| thread.session.as_str())).map(Name::new)
+    }
+
+    /// Edits at or below a path. A relative one that matches none from here stands for any path that ends so.
+    pub fn edits<'a>(&self, archive: &'a Archive, typed: Option<&str>) -> Result<Vec<FileEdit<'a>>, EngineError> {
+        let mut edits = archive.checked(archive.history.edits(&self.within(archive, &self.filter)))?;
+        let Some(typed) = typed else { return Ok(edits) };
+        let here = std::env::current_dir().unwrap_or_default();
+        let whole = normalised(&self.typed_path(typed.into()), here.to_str());
+        let real = Path::new(&whole).canonicalize().map(|real| real.to_string_lossy().into_owned());
+        let place = Filter { projects: [whole].into_iter().chain(real).collect(), ..Filter::default() };
+        let is_there = |edit: &FileEdit| place.takes_project(Some(&edit.path), None);
+        if edits.iter().any(is_there) || Path::new(typed).is_absolute() {
+            edits.retain(is_there);
+        } else {
+            let ending = format!("/{}/", normalised(typed, None).replace('\\', "/"));
+            edits.retain(|edit| format!("/{}/", edit.path.replace('\\', "/")).contains(&ending));
+        }
+        Ok(edits)
+    }
+
+    /// As of the last sync. `None` while history is not in use.
+    pub fn titles(&self) -> Option<Titles> {
+        let stored = || History::open(&self.data_dir, WAIT_FOR_TITLES)?.titles();
+        self.history_is_in_use().then(|| stored().unwrap_or_default())
+    }
+
+    /// Sessions that their agent deletes within a week, while nothing keeps their text.
+    pub fn conversations_at_risk(&self, snapshot: &Snapshot) -> usize {
+        if !self.history_is_on() || self.history_is_in_use() {
+            return 0;
+        }
+        let is_due =
+            |modified: Moment, days: u16| modified.plus((i64::from(days) - SOON_DAYS) * Moment::DAY) < self.now;
+        let due = snapshot
+            .sources
+            .iter()
+            .filter(|source| source.agent.deletes_after_days.is_some_and(|days| is_due(source.modified, days)));
+        let (due, settled): (HashSet<_>, _) = (due.map(|source| source.key).collect(), &snapshot.usage.settled);
+        let origins = settled.origin_ids().filter(|id| {
+            !due.is_empty() && settled.origin(*id).subagent.is_none() && due.contains(&settled.source(*id).key())
+        });
+        origins.map(|id| (settled.agent(id), &settled.origin(id).session)).unique().count()
+    }
+
+    pub fn watch_stores(&self) -> Result<Watch, EngineError> {
+        Watch::new(self.host.clone(), self.targets.clone()).map_err(cannot_watch)
+    }
+
+    pub fn wait_for_change(&mut self, watch: &mut Watch) -> Result<(), EngineError> {
+        watch.next_change().map_err(cannot_watch)?;
+        self.now = jiff::Timestamp::now().into();
+        Ok(())
+    }
+}
+
+fn cannot_watch(cause: impl std::fmt::Display) -> EngineError {
+    EngineError::Failure(format!("cannot watch the stores: {cause}"))
+}
+
+fn is_among(thread: &Thread, excluded: &Filter) -> bool {
+    !excluded.projects.is_empty() && excluded.takes_project(thread.project.as_deref(), thread.cwd.as_deref())
+}

@@ -1,0 +1,63 @@
+use std::path::PathBuf;
+
+use pawtrail_model::{AgentId, Name};
+use pawtrail_report::Filter;
+
+use crate::setup::find_agent;
+use crate::snapshot::the_one_session;
+use crate::{Engine, EngineError, Snapshot};
+
+/// How to go on with a session in its own agent.
+pub struct Resumption {
+    pub agent: AgentId,
+    pub session: Name,
+    /// The program and its arguments. They never pass through a shell.
+    pub command: Vec<String>,
+    /// Where the session began, which is where its agent looks for it.
+    pub folder: Option<PathBuf>,
+}
+
+impl Engine {
+    pub fn resumption(&self, snapshot: &Snapshot, start_of_id: &str) -> Result<Resumption, EngineError> {
+        let settled = &snapshot.usage.settled;
+        // A session that was never answered is in the archive alone.
+        let archive = self.history_is_in_use().then(|| self.archive(&())).transpose()?;
+        let threads = || {
+            archive
+                .iter()
+                .flat_map(|archive| archive.threads.all())
+                .filter(|thread| self.filter.takes_agent(&thread.agent))
+        };
+        let origins = settled.origin_ids().filter(|origin| self.filter.takes_agent(settled.agent(*origin)));
+        let ids = origins
+            .map(|origin| settled.origin(origin).session.as_str())
+            .chain(threads().map(|thread| thread.session.as_str()));
+        let session = the_one_session(start_of_id, ids)?;
+
+        let mut filter = Filter { agents: self.filter.agents.clone(), ..Filter::default() };
+        filter.only_session(session);
+        let first_call = snapshot
+            .usage
+            .records(&filter)
+            .min_by_key(|call| (settled.origin(call.origin).subagent.is_some(), call.at));
+        let counted = first_call.map(|call| (settled.agent(call.origin), &settled.origin(call.origin).cwd));
+        let archived = || threads().find(|thread| thread.session == session).map(|thread| (&thread.agent, &thread.cwd));
+        let failure = |cause: String| EngineError::Failure(format!("cannot resume {session}: {cause}"));
+        let (agent, cwd) =
+            counted.or_else(archived).ok_or_else(|| failure("all of its calls are another session's".into()))?;
+
+        let entry = find_agent(agent.as_str()).map_err(&failure)?;
+        if entry.resume.is_empty() {
+            return Err(failure(format!("{} has no command for that", entry.label)));
+        }
+        if session.starts_with('-') || session.contains(char::is_control) {
+            return Err(failure("its id would not pass as an argument".into()));
+        }
+        Ok(Resumption {
+            agent: agent.clone(),
+            session: session.into(),
+            command: entry.resume.iter().map(|word| word.replace("{session}", session)).collect(),
+            folder: cwd.as_deref().map(PathBuf::from),
+        })
+    }
+}

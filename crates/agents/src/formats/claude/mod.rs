@@ -1,12 +1,13 @@
 //! Claude Code's transcripts: a line for each content block, each with its call's usage.
 
-mod conversation;
-mod line;
+pub(crate) mod conversation;
+pub(crate) mod line;
 mod repeat;
 mod transcript;
 
 use pawtrail_model::Scope;
 use transcript::Transcript;
+pub(crate) use transcript::remember;
 
 use crate::read::log::Log;
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
@@ -26,7 +27,7 @@ pub const CLAUDE: Agent = Agent {
                 "Packages/Claude_*/LocalCache/Roaming/Claude/local-agent-mode-sessions/*/*/local_*/.claude",
             ),
         ],
-        files: &[Files::new("projects/**/*.{jsonl,jsonl.record}", &Log(Transcript)).except(&["journal.jsonl"])],
+        files: &[TRANSCRIPTS],
     }],
     fields: &[&ANSWER_FIELDS, &RESULT_FIELDS],
     caveats: &["Versions that write no `cost-state` lines keep no counts for compaction, titles or `/btw`."],
@@ -35,6 +36,31 @@ pub const CLAUDE: Agent = Agent {
     evidence: Evidence::Recording,
     ..Agent::DEFAULTS
 };
+
+pub const CHERRY_STUDIO: Agent = Agent {
+    id: "cherrystudio",
+    label: "Cherry Studio",
+    stores: &[Store {
+        roots: &[Root::app_config("CherryStudio/Data/Agents/.claude"), Root::app_config("CherryStudio/.claude")],
+        files: &[Files { reader: &Log(Transcript { message_ids_waver: true }), ..TRANSCRIPTS }],
+    }],
+    fields: CLAUDE.fields,
+    caveats: &["Only agent sessions that run on Claude Code are read: not plain chats, and not its Pi runtime."],
+    evidence: Evidence::AgentSource,
+    ..Agent::DEFAULTS
+};
+
+pub const OPENCLAUDE: Agent = Agent {
+    id: "openclaude",
+    label: "OpenClaude",
+    stores: &[Store { roots: &[Root::home(".openclaude")], files: &[TRANSCRIPTS] }],
+    fields: CLAUDE.fields,
+    ..Agent::DEFAULTS
+};
+
+pub const TRANSCRIPTS: Files =
+    Files::new("projects/**/*.{jsonl,jsonl.record}", &Log(Transcript { message_ids_waver: false }))
+        .except(&["journal.jsonl"]);
 
 const ANSWER_FIELDS: Fields = Fields {
     kind: "assistant",

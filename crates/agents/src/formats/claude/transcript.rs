@@ -15,7 +15,10 @@ use crate::read::json::{self, Count, Text, filled};
 use crate::read::log::LineFormat;
 use crate::read::{Flaw, Sink, Source, tools};
 
-pub struct Transcript;
+pub struct Transcript {
+    /// A further line of a call may lack or change `message.id`, so its `requestId` decides.
+    pub message_ids_waver: bool,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -31,6 +34,8 @@ pub struct State {
     claimed: bool,
     last: Last,
     unnumbered: Option<Unnumbered>,
+    /// The latest requests, each with the first message id that it came with. Kept only where those ids waver.
+    first_ids: Option<Vec<(Name, Name)>>,
     #[serde(skip)]
     repeat: Repeat,
 }
@@ -64,6 +69,7 @@ impl LineFormat for Transcript {
             file_stem: source.stem().into(),
             desktop_project: read_desktop_settings(source, sink),
             is_side_calls: source.path.extension().is_some_and(|extension| extension == "record"),
+            first_ids: self.message_ids_waver.then(Vec::new),
             ..State::default()
         }
     }
@@ -144,7 +150,7 @@ impl Last {
     }
 }
 
-fn remember(known: &mut Option<Name>, seen: Option<&str>) {
+pub fn remember(known: &mut Option<Name>, seen: Option<&str>) {
     if seen.is_some() && known.as_deref() != seen {
         *known = seen.map(Name::new);
     }
@@ -177,6 +183,8 @@ impl State {
         let tokens = usage.tokens();
         let id = filled(&message.id).or(filled(&line.request_id)).or(filled(&line.uuid));
         let id = id.ok_or(Flaw::Missing("message.id"))?;
+        let first_id = self.first_id(id, line);
+        let id = first_id.as_deref().unwrap_or(id);
         let key = match filled(&line.request_id) {
             Some(request) => Key::of(FAMILY, (id, request)),
             None => self.unnumbered_key(id, line, message, tokens),
@@ -212,6 +220,18 @@ impl State {
             sink.call(&origin, call(Key::of(FAMILY, (key, place)), step, place));
         }
         Ok(())
+    }
+
+    /// The request id alone would do, but then Claude Code's copy of the call would have another key.
+    fn first_id(&mut self, id: &str, line: &Line) -> Option<Name> {
+        const REMEMBERED: usize = 16;
+        let (known, request) = (self.first_ids.as_mut()?, filled(&line.request_id)?);
+        let first = known.iter().find(|(known, _)| known == request).map(|(_, first)| first.clone());
+        if first.is_none() {
+            known.push((request.into(), id.into()));
+            known.drain(..known.len().saturating_sub(REMEMBERED));
+        }
+        first
     }
 
     /// Some gateways send no request id, and some one message id for everything. A further line of one answer has the

@@ -1,5 +1,6 @@
 //! Most things are in a rollout twice. Talk is taken from the events, which carry no injected context. Tool calls and
-//! results are taken from wherever they come first, under their call's id.
+//! results are taken from wherever they come first, under their call's id. Every Code has no event for a prompt,
+//! so all of its talk is taken from the response items.
 
 use std::collections::BTreeMap;
 
@@ -24,6 +25,7 @@ const NOT_TYPED: &[&str] = &[
     "<turn_aborted>",
     "<user_shell_command>",
     "<subagent_notification>",
+    "== System Status ==",
 ];
 
 /// An event, a response item, or the item in an `item_completed` event.
@@ -38,6 +40,8 @@ struct Piece<'a> {
     namespace: Option<Text<'a>>,
     #[serde(alias = "message", alias = "text")]
     content: Option<Raw<'a>>,
+    role: Option<Raw<'a>>,
+    summary: Option<Raw<'a>>,
     summary_text: Option<Raw<'a>>,
     #[serde(alias = "input", alias = "action")]
     arguments: Option<Raw<'a>>,
@@ -64,18 +68,29 @@ pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> 
     }
     let piece = piece.item.as_deref().unwrap_or(&piece);
     let asking = if state.parent.is_some() { Role::Task } else { Role::Prompt };
-    let role = match piece.kind.as_deref().filter(|_| is_event) {
+    if is_event && state.is_every_code {
+        return Ok(());
+    }
+    let role = match piece.kind.as_deref().filter(|_| is_event || state.is_every_code) {
+        Some("message") if !is_event => match json::string(&piece.role).as_deref() {
+            Some("user") => asking,
+            Some("assistant") => Role::Answer,
+            _ => return Ok(()),
+        },
+        Some("reasoning") if !is_event => Role::Thinking,
         Some("user_message" | "UserMessage") => asking,
         Some("agent_message" | "AgentMessage") => Role::Answer,
         Some("agent_reasoning" | "Reasoning") => Role::Thinking,
         _ => {
-            tool_messages(piece, at).into_iter().for_each(|message| sink.message(&state.origin(), message));
+            for message in tool_messages(piece, at) {
+                sink.message(&state.origin(), if state.is_every_code { with_shell_patch(message) } else { message });
+            }
             return Ok(());
         }
     };
     let text = match json::loosely::<Vec<Text>>(&piece.summary_text) {
         Some(summary) => summary.into_iter().map(String::from).collect::<Vec<_>>().join("\n"),
-        None => tools::text_of_content(&piece.content),
+        None => tools::text_of_content(piece.summary.as_ref().or(piece.content.as_ref())),
     };
     state.said += 1;
     let key = match filled(&piece.id) {
@@ -86,6 +101,15 @@ pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> 
         sink.message(&state.origin(), Message::new(key, at, role, text));
     }
     Ok(())
+}
+
+/// An edit that is made by running `apply_patch` in the shell.
+fn with_shell_patch(message: Message) -> Message {
+    if message.role != Role::ToolCall || !message.text.starts_with("apply_patch") {
+        return message;
+    }
+    let edits = edits::from_patch_text(&message.text);
+    message.with_edits(edits)
 }
 
 fn tool_messages(piece: &Piece, at: Moment) -> Vec<Message> {

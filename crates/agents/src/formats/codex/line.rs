@@ -27,6 +27,7 @@ pub struct Payload<'a> {
 
     pub id: Option<Text<'a>>,
     pub session_id: Option<Text<'a>>,
+    pub originator: Option<Text<'a>>,
     pub cli_version: Option<Text<'a>>,
     pub model_provider: Option<Text<'a>>,
     pub forked_from_id: Option<Text<'a>>,
@@ -39,6 +40,8 @@ pub struct Payload<'a> {
     pub response_id: Option<Text<'a>>,
     pub usage: Option<Watched<Usage>>,
     pub info: Option<Box<Info>>,
+    /// Every Code has its events one level further down.
+    pub msg: Option<Box<Payload<'a>>>,
     pub thread_settings: Option<Box<Settings<'a>>>,
     pub compaction_response_id: Option<Text<'a>>,
     pub resume_metadata: Option<Box<ResumeMetadata<'a>>>,
@@ -92,6 +95,9 @@ pub struct ResumeMetadata<'a> {
 pub struct Info {
     pub total_token_usage: Option<Usage>,
     pub last_token_usage: Option<Watched<Usage>>,
+    /// Only Every Code names the model here.
+    pub latest_response_model: Option<Name>,
+    pub requested_model: Option<Name>,
 }
 
 #[derive(Deserialize)]

@@ -27,10 +27,43 @@ pub const CODEX: Agent = Agent {
     ..Agent::DEFAULTS
 };
 
-const ROLLOUTS: Files = Files::new("{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}", &Log(Rollout))
-    .unless_superseded(|name, names| {
-        name.strip_suffix(".zst").is_some_and(|plain| names.binary_search(&plain).is_ok())
-    });
+pub const AUGURE: Agent = Agent {
+    id: "augure",
+    label: "Augure Code",
+    stores: &[Store { roots: &[Root::home(".augure")], files: &[ROLLOUTS] }],
+    fields: CODEX.fields,
+    ..Agent::DEFAULTS
+};
+
+pub const EVERY_CODE: Agent = Agent {
+    id: "every-code",
+    label: "Every Code",
+    stores: &[Store {
+        roots: &[Root::variable("CODE_HOME", ""), Root::home(".code").unless_set("CODE_HOME")],
+        files: &[Files { reader: &Log(Rollout { is_every_code: true }), ..ROLLOUTS }],
+    }],
+    fields: CODEX.fields,
+    caveats: &[
+        "With only `CODEX_HOME` set, it writes among Codex's files, and its calls there count under Codex.",
+        "Other programs that its `agent` tool runs keep their usage in their own stores.",
+    ],
+    evidence: Evidence::AgentSource,
+    ..Agent::DEFAULTS
+};
+
+pub const TRAEX: Agent = Agent {
+    id: "traex",
+    label: "TraeX",
+    stores: &[Store { roots: &[Root::home(".trae/cli")], files: &[ROLLOUTS] }],
+    fields: CODEX.fields,
+    ..Agent::DEFAULTS
+};
+
+const ROLLOUTS: Files =
+    Files::new("{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}", &Log(Rollout { is_every_code: false }))
+        .unless_superseded(|name, names| {
+            name.strip_suffix(".zst").is_some_and(|plain| names.binary_search(&plain).is_ok())
+        });
 
 const RECORD_FIELDS: Fields = Fields {
     kind: "token_usage_record",

@@ -17,7 +17,10 @@ use crate::read::log::LineFormat;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink, Source};
 
-pub struct Rollout;
+pub struct Rollout {
+    /// Takes each file as Every Code's, even one that does not say so.
+    pub is_every_code: bool,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct State {
@@ -44,6 +47,7 @@ pub struct State {
     totals: Totals,
     /// Calls made before the file named a model.
     modelless: Vec<Call>,
+    pub is_every_code: bool,
     /// Only the last reading of a read is parsed.
     #[serde(skip)]
     quota_line: Vec<u8>,
@@ -62,10 +66,11 @@ impl LineFormat for Rollout {
         const BEFORE_THE_ID: usize = "rollout-2027-01-02T08-56-51-".len();
         let stem = source.stem();
         let thread = Name::new(stem.get(BEFORE_THE_ID..).and_then(|ids| ids.split('_').next()).unwrap_or(stem));
-        State { fork_root: thread.clone(), thread, ..State::default() }
+        State { fork_root: thread.clone(), thread, is_every_code: self.is_every_code, ..State::default() }
     }
 
     fn passes_over(&self, state: &mut State, line: &[u8], sink: &mut Sink) -> bool {
+        static TOKEN_COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"token_count\""));
         let usage_only = !sink.wants_conversation();
         let head = Head::of(line);
         match head.kind() {
@@ -78,6 +83,7 @@ impl LineFormat for Rollout {
                 Some(b"token_count" | b"thread_settings_applied") | None => false,
                 Some(_) => usage_only,
             },
+            Some(b"event") => TOKEN_COUNT.find(line).is_none(),
             Some(b"world_state" | b"inter_agent_communication_metadata") => true,
             _ => false,
         }
@@ -106,7 +112,7 @@ impl LineFormat for Rollout {
 
 /// Whether counting needs lines or events of this type.
 fn counts(kind: &[u8]) -> bool {
-    let lines: [&[u8]; 4] = [b"session_meta", b"turn_context", b"token_usage_record", b"compacted"];
+    let lines: [&[u8]; 5] = [b"session_meta", b"turn_context", b"token_usage_record", b"compacted", b"event"];
     let events: [&[u8]; 2] = [b"token_count", b"thread_settings_applied"];
     lines.contains(&kind) || events.contains(&kind)
 }
@@ -176,6 +182,11 @@ impl State {
                     self.token_count(payload, at()?, sink)?;
                 }
             }
+            ("event", _) => {
+                if let Some(event) = payload.msg.as_ref().filter(|event| event.kind.as_deref() == Some("token_count")) {
+                    self.token_count(event, at()?, sink)?;
+                }
+            }
             ("compacted", _) => _ = self.compacted(payload, sink),
             ("response_item", kind) => {
                 let is_output =
@@ -199,6 +210,7 @@ impl State {
         }
         self.thread = name(&meta.id).unwrap_or(self.thread.clone());
         self.parent = meta.parent();
+        self.is_every_code |= filled(&meta.originator) == Some("code_cli_rs");
         self.version = name(&meta.cli_version);
         self.provider = name(&meta.model_provider);
         self.cwd = json::loosely(&meta.cwd);
@@ -251,8 +263,15 @@ impl State {
         if self.awaits_output || tokens.is_some_and(|tokens| tokens.is_zero()) {
             return Ok(());
         }
-        self.note_fields(&EVENT_FIELDS, at, self.model.is_some(), last, sink);
+        let named = info.latest_response_model.as_deref().or(info.requested_model.as_deref());
+        self.note_fields(&EVENT_FIELDS, at, named.is_some() || self.model.is_some(), last, sink);
         let tokens = tokens.ok_or(Flaw::Missing("info.last_token_usage"))?;
+        if self.is_every_code {
+            // It has no turn ids, and each compaction starts its total again.
+            let call = Call::new(Key::of(FAMILY, (&self.thread, at, total.unwrap_or(tokens))), at, tokens);
+            sink.call(&Origin { model: named.or(self.model.as_deref()), ..self.origin() }, call);
+            return Ok(());
+        }
         // A fork's copies are restamped, but keep their turn and their total.
         let key = Key::of(FAMILY, (self.turn.as_ref().unwrap_or(&self.fork_root), total.unwrap_or(tokens)));
         let call = Call::new(key, at, tokens);

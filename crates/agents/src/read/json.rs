@@ -75,6 +75,12 @@ pub fn read_document(path: &Path) -> Result<String, Flaw> {
     Ok(text_of(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 
+/// The lines of a log that was read as one document, without blank ones or a last one that is still being written.
+pub fn whole_lines(document: &str) -> impl Iterator<Item = &str> {
+    let is_whole = |line: &&str| line.ends_with('\n') || parse::<de::IgnoredAny>(line).is_ok();
+    document.split_inclusive('\n').filter(is_whole).map(str::trim).filter(|line| !line.is_empty())
+}
+
 /// A value that is left as its JSON text, for a sink that wants it.
 #[derive(Debug, serde::Deserialize)]
 #[serde(transparent)]

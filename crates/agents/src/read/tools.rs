@@ -63,6 +63,22 @@ fn readable_arguments(arguments: &str) -> String {
     first.into_iter().chain(others).collect::<Vec<_>>().join("\n")
 }
 
+/// A call of a tool that is known to edit, whatever its name. If its text is not understood, it still names the file.
+pub fn editing_call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<&Raw>) -> Message {
+    #[derive(Deserialize)]
+    struct Target {
+        #[serde(alias = "file_path", alias = "target_file", alias = "targetFile", alias = "relativeWorkspacePath")]
+        path: String,
+    }
+    let Message { text, mut edits, .. } = call(key, at, id, "edit", arguments);
+    if edits.is_empty() {
+        let inner = json::string(arguments);
+        let target = inner.as_deref().or(arguments.map(Raw::get)).and_then(|text| json::parse::<Target>(text).ok());
+        edits.extend(target.map(|Target { path }| Edit { path, ..Edit::default() }));
+    }
+    Message::tool_call(key, at, id, name, text).with_edits(edits)
+}
+
 /// A command given as a list of words, without the shell that wraps it.
 pub fn command_line(words: &Raw) -> Option<String> {
     let words: Vec<String> = json::loosely::<Vec<Text>>(Some(words).filter(|words| words.get().starts_with('[')))?

@@ -27,22 +27,30 @@ struct ToolCall<'a> {
 }
 
 #[derive(Deserialize)]
-struct ResultPart<'a> {
+pub struct ResultPart<'a> {
     #[serde(borrow, rename = "functionResponse")]
-    function_response: FunctionResponse<'a>,
+    pub function_response: FunctionResponse<'a>,
 }
 
 #[derive(Deserialize)]
-struct FunctionResponse<'a> {
+pub struct FunctionResponse<'a> {
     #[serde(borrow)]
-    response: Response<'a>,
+    pub id: Option<Text<'a>>,
+    pub response: Response<'a>,
 }
 
 #[derive(Deserialize)]
-struct Response<'a> {
+pub struct Response<'a> {
     #[serde(borrow)]
     output: Option<Text<'a>>,
     error: Option<Text<'a>>,
+}
+
+impl FunctionResponse<'_> {
+    pub fn into_message(self, key: Key, at: Moment, id: &str, failed: bool) -> Message {
+        let Response { output, error } = self.response;
+        Message::tool_result(key, at, id, failed || error.is_some(), output.or(error).unwrap_or_default())
+    }
 }
 
 pub fn is_summary(message: &Entry) -> bool {

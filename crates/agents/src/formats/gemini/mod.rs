@@ -1,7 +1,7 @@
 //! Gemini CLI's chats: a log of changes to a list of messages, or in older versions that list as one document.
 
 mod chat;
-mod conversation;
+pub(crate) mod conversation;
 mod project;
 
 use chat::{ChangeLog, Document};

@@ -1,0 +1,230 @@
+//! Command Code's sessions: a header and a tree of entries, or in version 2 bare messages with no counts.
+
+use pawtrail_model::{Call, Counts, Extras, Key, Message, Moment, Name, Origin, Reported, Role, Tokens};
+use serde::{Deserialize, Serialize};
+
+use super::claude::remember;
+use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::log::{LineFormat, Log};
+use crate::read::watched::Watched;
+use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, tools};
+use crate::{Agent, Evidence, Fields, Files, Root, Store};
+
+const FAMILY: &str = "commandcode";
+
+pub const COMMAND_CODE: Agent = Agent {
+    id: "commandcode",
+    label: "Command Code",
+    stores: &[Store {
+        roots: &[Root::home(".commandcode")],
+        files: &[
+            Files::new("projects/*/*.jsonl", &Log(Session)).except(&["*.checkpoints.*", "*.prompts.*", "*.v2.bak*"]),
+            Files::new("projects/*/*.meta.json", &Titles).without_usage(),
+        ],
+    }],
+    fields: &[&ANSWER_FIELDS],
+    caveats: &["Calls made before version 3 of its format have no counts.", "Subagents' calls may be missing."],
+    evidence: Evidence::AgentSource,
+    ..Agent::DEFAULTS
+};
+
+const ANSWER_FIELDS: Fields = Fields {
+    kind: "message",
+    names: &["model", "usage.inputTokens", "usage.cacheReadTokens", "usage.cacheWriteTokens", "usage.outputTokens"],
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Option<Text<'a>>,
+    id: Option<Text<'a>>,
+    timestamp: Option<Text<'a>>,
+    cwd: Option<Text<'a>>,
+    name: Option<Text<'a>>,
+    model: Option<Text<'a>>,
+    usage: Option<Watched<Usage>>,
+    message: Option<Said<'a>>,
+    /// This and the rest are version 2's.
+    role: Option<Text<'a>>,
+    content: Option<Raw<'a>>,
+    git_branch: Option<Text<'a>>,
+    metadata: Option<Metadata<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Said<'a> {
+    #[serde(borrow)]
+    role: Option<Text<'a>>,
+    content: Option<Raw<'a>>,
+    meta: Option<Metadata<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata<'a> {
+    #[serde(borrow)]
+    cwd: Option<Text<'a>>,
+    source: Option<Text<'a>>,
+    is_meta: Option<bool>,
+    is_automated: Option<bool>,
+    is_summary: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Usage {
+    input_tokens: Option<Count>,
+    cache_read_tokens: Option<Count>,
+    cache_write_tokens: Option<Count>,
+    #[serde(rename = "cacheWriteTokens1h")]
+    one_hour_writes: Option<Count>,
+    output_tokens: Option<Count>,
+    cost_usd: Option<f64>,
+}
+
+impl Usage {
+    fn counts(&self) -> [Option<Count>; 4] {
+        [self.input_tokens, self.cache_read_tokens, self.cache_write_tokens, self.output_tokens]
+    }
+
+    /// `inputTokens` holds both cache buckets.
+    fn tokens(&self) -> Tokens {
+        let [prompt, cache_read, cache_write, output] = self.counts().map(Count::or_zero);
+        let (input, cache_write_1h) =
+            (prompt.saturating_sub(cache_read + cache_write), Count::or_zero(self.one_hour_writes));
+        Counts { input, cache_read, cache_write, cache_write_1h, output, reasoning: 0 }.into()
+    }
+}
+
+struct Session;
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    session: Name,
+    cwd: Option<Name>,
+    branch: Option<Name>,
+    /// A fork's header is younger than its parent's, so the parent owns the entries that both hold.
+    born: Option<Moment>,
+}
+
+impl LineFormat for Session {
+    type State = State;
+
+    fn start(&self, source: &Source, _: &mut Sink) -> State {
+        State { session: source.stem().into(), ..State::default() }
+    }
+
+    fn line(&self, state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
+        let entry: Entry = json::parse(text)?;
+        let at = json::moment(&entry.timestamp);
+        state.born = state.born.or(at);
+        if state.cwd.is_none() {
+            state.cwd =
+                filled(&entry.cwd).or(entry.metadata.as_ref().and_then(|meta| filled(&meta.cwd))).map(Name::new);
+        }
+        remember(&mut state.branch, filled(&entry.git_branch));
+        if entry.kind.as_deref() == Some("session_info") {
+            sink.title(&state.session, filled(&entry.name).unwrap_or_default(), true);
+        }
+        if entry.message.is_none() && entry.role.is_none() && entry.usage.is_none() {
+            return Ok(());
+        }
+        let at = at.ok_or(Flaw::Missing("timestamp"))?;
+        let origin = Origin {
+            session: state.session.as_str(),
+            model: filled(&entry.model),
+            cwd: state.cwd.as_deref(),
+            branch: state.branch.as_deref(),
+            precedence: state.born.unwrap_or(at).millis(),
+            ..Origin::default()
+        };
+        if sink.wants_conversation() {
+            converse(&entry, at, &origin, sink);
+        }
+        // An answer that was migrated from version 2 has neither, and is no evidence of drift.
+        if entry.usage.is_none() && origin.model.is_none() {
+            return Ok(());
+        }
+        let counts = entry.usage.as_ref().map_or([None; 4], |usage| usage.counts());
+        let [input, reads, writes, output] = counts.map(|count| count.is_some());
+        let sighting = sink.saw(&ANSWER_FIELDS, at, None, &[origin.model.is_some(), input, reads, writes, output]);
+        let Some(usage) = &entry.usage else { return Ok(()) };
+        usage.report_to(sighting);
+        usage.input_tokens.or(usage.output_tokens).ok_or(Flaw::Missing("usage.inputTokens"))?;
+        let (id, tokens) = (filled(&entry.id).ok_or(Flaw::Missing("id"))?, usage.tokens());
+        let extras = Extras { reported: Reported::new(json::dollars(usage.cost_usd), tokens), ..Extras::default() };
+        sink.call(&origin, Call::new(Key::of(FAMILY, (id, at)), at, tokens).with_extras(extras));
+        Ok(())
+    }
+}
+
+/// The migration from version 2 gives every message a new id, so a key is made of the time and the content.
+fn converse(entry: &Entry, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+    #[derive(Default, Deserialize)]
+    struct Block<'a> {
+        #[serde(borrow, rename = "type")]
+        kind: Text<'a>,
+        #[serde(alias = "thinking")]
+        text: Option<Text<'a>>,
+        #[serde(alias = "tool_use_id", alias = "toolCallId")]
+        id: Option<Text<'a>>,
+        #[serde(alias = "toolName")]
+        name: Option<Text<'a>>,
+        input: Option<Raw<'a>>,
+        content: Option<Raw<'a>>,
+        output: Option<Output<'a>>,
+        is_error: Option<bool>,
+    }
+    #[derive(Deserialize)]
+    struct Output<'a> {
+        #[serde(borrow)]
+        value: Option<Raw<'a>>,
+    }
+    let said = entry.message.as_ref();
+    let (role, content) = said.map_or((&entry.role, &entry.content), |said| (&said.role, &said.content));
+    let is_typed = said.and_then(|said| said.meta.as_ref()).is_none_or(|meta| {
+        filled(&meta.source) == Some("user")
+            && ![meta.is_meta, meta.is_automated, meta.is_summary].contains(&Some(true))
+    });
+    let speaker = match role.as_deref() {
+        Some("assistant") => Some(Role::Answer),
+        Some("user") if is_typed => Some(Role::Prompt),
+        _ => None,
+    };
+    let plain =
+        json::string(content).map(|text| Block { kind: Text("text".into()), text: Some(text), ..Block::default() });
+    for block in plain.into_iter().chain(json::items(content)) {
+        let [id, name, text] = [&block.id, &block.name, &block.text].map(|text| filled(text).unwrap_or_default());
+        let key = |role: Role| Key::of(FAMILY, (at, role, id, text));
+        let message = match (&*block.kind, speaker) {
+            ("text", Some(role)) => Message::new(key(role), at, role, text),
+            ("thinking" | "reasoning", _) => Message::new(key(Role::Thinking), at, Role::Thinking, text),
+            ("tool_use" | "tool-call", _) => {
+                let call = if name == "edit_file" { tools::editing_call } else { tools::call };
+                call(key(Role::ToolCall), at, id, name, block.input.as_ref())
+            }
+            ("tool_result" | "tool-result", _) => {
+                let output = block.content.as_ref().or(block.output.as_ref().and_then(|output| output.value.as_ref()));
+                let failed = block.is_error == Some(true);
+                Message::tool_result(key(Role::ToolResult), at, id, failed, tools::text_of_content(output))
+            }
+            _ => continue,
+        };
+        sink.message(origin, message);
+    }
+}
+
+struct Titles;
+
+impl Reader for Titles {
+    fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
+        #[derive(Deserialize)]
+        struct Meta {
+            title: Option<String>,
+        }
+        let meta: Meta = json::parse(&json::read_document(source.path)?)?;
+        sink.title(source.stem(), &meta.title.unwrap_or_default(), false);
+        Ok(Progress::WHOLE)
+    }
+}

@@ -1,0 +1,165 @@
+//! Snowflake Cortex Code's conversations, which hold no counts: in a sidecar, or in older versions in the metadata.
+
+use foldhash::HashMap;
+use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use serde::Deserialize;
+
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, tools};
+use crate::{Agent, Files, Keeps, Root, Store};
+
+const FAMILY: &str = "cortex";
+
+pub const CORTEX: Agent = Agent {
+    id: "cortex",
+    label: "Cortex Code",
+    stores: &[Store {
+        roots: &[
+            Root::variable("CORTEX_HOME", "conversations"),
+            Root::variable("SNOWFLAKE_HOME", "cortex/conversations").unless_set("CORTEX_HOME"),
+            Root::home(".snowflake/cortex/conversations").unless_set("SNOWFLAKE_HOME"),
+        ],
+        files: &[Files::new("*.{json,history.jsonl}", &Conversation).except(&["*.back.*"])],
+    }],
+    keeps: &[Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Edits, Keeps::Cwd],
+    caveats: &["It stores no token counts whose meaning is known."],
+    ..Agent::DEFAULTS
+};
+
+#[derive(Default, Deserialize)]
+struct Metadata<'a> {
+    #[serde(borrow)]
+    title: Option<Text<'a>>,
+    working_directory: Option<Text<'a>>,
+    git_branch: Option<Text<'a>>,
+    created_at: Option<Text<'a>>,
+    history: Option<Vec<Raw<'a>>>,
+    messages: Option<Vec<Raw<'a>>>,
+}
+
+/// A message, or in the flat variant one block of it.
+#[derive(Deserialize)]
+struct Entry<'a> {
+    #[serde(borrow)]
+    id: Option<Text<'a>>,
+    message_id: Option<Text<'a>>,
+    content_block_index: Option<usize>,
+    role: Option<Text<'a>>,
+    source_role: Option<Text<'a>>,
+    user_sent_time: Option<Text<'a>>,
+    assistant_sent_time: Option<Text<'a>>,
+    content: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Block<'a> {
+    #[serde(borrow)]
+    text: Option<Text<'a>>,
+    #[serde(rename = "displayText")]
+    display_text: Option<Text<'a>>,
+    is_user_prompt: Option<bool>,
+    #[serde(rename = "internalOnly")]
+    internal_only: Option<bool>,
+    thinking: Option<Detail<'a>>,
+    tool_use: Option<Detail<'a>>,
+    tool_result: Option<Detail<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Detail<'a> {
+    #[serde(borrow)]
+    text: Option<Text<'a>>,
+    tool_use_id: Option<Text<'a>>,
+    name: Option<Text<'a>>,
+    input: Option<Raw<'a>>,
+    content: Option<Raw<'a>>,
+    status: Option<Text<'a>>,
+}
+
+/// Resume and undo rewrite a sidecar, and any line can replace an earlier one, so it is always read whole.
+struct Conversation;
+
+impl Reader for Conversation {
+    fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
+        if !sink.wants_conversation() {
+            return Ok(Progress::WHOLE);
+        }
+        let session = source.stem();
+        let [described, sidecar] =
+            ["json", "history.jsonl"].map(|end| source.path.with_file_name(format!("{session}.{end}")));
+        let is_sidecar = source.path == sidecar;
+        let document = json::read_document(&described);
+        let document = if is_sidecar { document.unwrap_or_default() } else { document? };
+        let metadata = json::parse::<Metadata>(&document);
+        let metadata = if is_sidecar { metadata.unwrap_or_default() } else { metadata? };
+        sink.title(session, filled(&metadata.title).unwrap_or_default(), false);
+
+        let (cwd, branch) = (filled(&metadata.working_directory), filled(&metadata.git_branch));
+        let origin = Origin { session, cwd, branch, ..Origin::default() };
+        let began = json::moment(&metadata.created_at);
+        if is_sidecar {
+            converse(json::whole_lines(&json::read_document(&sidecar)?), began, &origin, sink);
+        } else if !sidecar.exists() {
+            converse(metadata.history.iter().chain(&metadata.messages).flatten().map(Raw::get), began, &origin, sink);
+        }
+        Ok(Progress::WHOLE)
+    }
+}
+
+fn converse<'a>(texts: impl Iterator<Item = &'a str>, began: Option<Moment>, origin: &Origin<&str>, sink: &mut Sink) {
+    // A message that grows is written again. It keeps its first place and takes its last content.
+    let (mut entries, mut places) = (Vec::new(), HashMap::default());
+    for (number, text) in (1..).zip(texts) {
+        let Some(entry) = sink.unless_flawed(format_args!("message {number}"), json::parse::<Entry>(text)) else {
+            continue;
+        };
+        let id = filled(&entry.id).or(filled(&entry.message_id)).map_or_else(|| number.to_string(), Into::into);
+        let identity = Key::of(FAMILY, (origin.session, id, entry.content_block_index));
+        match *places.entry(identity).or_insert(entries.len()) {
+            place if place < entries.len() => entries[place] = (identity, entry, text),
+            _ => entries.push((identity, entry, text)),
+        }
+    }
+    let mut last = began;
+    for (identity, entry, text) in &entries {
+        last = json::moment(&entry.assistant_sent_time).or(json::moment(&entry.user_sent_time)).or(last);
+        let Some(at) = sink.unless_flawed("a message", last.ok_or(Flaw::Missing("user_sent_time"))) else { continue };
+        let is_answer = filled(&entry.source_role).or(filled(&entry.role)) == Some("assistant");
+        let blocks = match &entry.content {
+            Some(content) => json::items(content),
+            None => json::parse::<Block>(text).into_iter().collect(),
+        };
+        for message in blocks.iter().filter_map(|block| block.message(*identity, at, is_answer)) {
+            sink.message(origin, message);
+        }
+    }
+}
+
+impl Block<'_> {
+    /// A text is part of its key, so that one that was first seen half written is not lost.
+    fn message(&self, entry: Key, at: Moment, is_answer: bool) -> Option<Message> {
+        let key = |role: Role, part: &str| Key::of(FAMILY, (entry, role, part));
+        let said = |role, text: &str| Some(Message::new(key(role, text), at, role, text));
+        if let Some(call) = &self.tool_use {
+            let (id, name) = (filled(&call.tool_use_id).unwrap_or_default(), filled(&call.name)?);
+            let make = if matches!(name, "edit" | "write") { tools::editing_call } else { tools::call };
+            return Some(make(key(Role::ToolCall, id), at, id, name, call.input.as_ref()));
+        }
+        if let Some(result) = &self.tool_result {
+            let (id, failed) =
+                (filled(&result.tool_use_id).unwrap_or_default(), filled(&result.status) == Some("error"));
+            let output = tools::text_of_content(&result.content);
+            return Some(Message::tool_result(key(Role::ToolResult, id), at, id, failed, output));
+        }
+        match &self.thinking {
+            Some(thinking) => said(Role::Thinking, filled(&thinking.text)?),
+            None if self.internal_only == Some(true) => None,
+            None if is_answer => said(Role::Answer, filled(&self.text)?),
+            None => {
+                let text =
+                    filled(&self.display_text).or(filled(&self.text).filter(|_| self.is_user_prompt != Some(false)));
+                said(Role::Prompt, text.filter(|text| !text.trim_start().starts_with("<system-reminder>"))?)
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Factory's Droid: a transcript with no counts, and beside it the session's settings with one running total.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+use pawtrail_model::{Counts, Extras, Includes, Key, Message, Moment, Name, Origin, Role, RunningTotal};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::claude::conversation::{blocks, say, typed_text};
+use super::claude::line::Block;
+use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::log::{LineFormat, Log};
+use crate::read::watched::Watched;
+use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source};
+use crate::{Agent, Evidence, Fields, Files, Root, Store};
+
+const FAMILY: &str = "droid";
+
+pub const DROID: Agent = Agent {
+    id: "droid",
+    label: "Droid",
+    stores: &[Store {
+        roots: &[
+            Root::variable("FACTORY_HOME_OVERRIDE", ".factory/sessions"),
+            Root::home(".factory/sessions").unless_set("FACTORY_HOME_OVERRIDE"),
+        ],
+        files: &[
+            Files::new("**/*.settings.json", &SessionTotal),
+            Files::new("**/*.jsonl", &Log(Transcript)).without_usage(),
+        ],
+    }],
+    fields: &[&TOTAL_FIELDS],
+    caveats: &[
+        "It keeps one total for each session. All that the total gained between two scans goes to the last answer's day and the current model, even if the session changed model.",
+        "A custom model is stored only by your label for it, which is unpriced until you give it an alias.",
+        "Whether a fork's total starts at zero is not verified.",
+    ],
+    evidence: Evidence::Recording,
+    ..Agent::DEFAULTS
+};
+
+const TOTAL_FIELDS: Fields = Fields {
+    kind: "settings",
+    names: &[
+        "model",
+        "tokenUsage.inputTokens",
+        "tokenUsage.cacheReadTokens",
+        "tokenUsage.cacheCreationTokens",
+        "tokenUsage.outputTokens",
+    ],
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Line<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Option<Text<'a>>,
+    id: Option<Text<'a>>,
+    timestamp: Option<Text<'a>>,
+    title: Option<Text<'a>>,
+    is_session_title_manually_set: Option<bool>,
+    cwd: Option<Name>,
+    calling_session_id: Option<Name>,
+    parent: Option<IgnoredAny>,
+    message: Option<Said<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Said<'a> {
+    #[serde(borrow)]
+    role: Option<Text<'a>>,
+    content: Option<Raw<'a>>,
+    visibility: Option<Text<'a>>,
+    hook_event_name: Option<IgnoredAny>,
+    model_id: Option<Name>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Session {
+    id: Name,
+    caller: Option<Name>,
+    cwd: Option<Name>,
+    is_fork: bool,
+}
+
+impl Session {
+    fn of(source: &Source) -> Self {
+        Self { id: source.stem().into(), ..Self::default() }
+    }
+
+    fn describe(&mut self, start: Line) {
+        (self.caller, self.cwd, self.is_fork) = (start.calling_session_id, start.cwd, start.parent.is_some());
+    }
+
+    fn origin(&self) -> Origin<&str> {
+        Origin {
+            session: self.caller.as_ref().unwrap_or(&self.id),
+            subagent: self.caller.as_ref().map(|_| self.id.as_str()),
+            cwd: self.cwd.as_deref(),
+            precedence: self.is_fork.into(),
+            ..Origin::default()
+        }
+    }
+}
+
+struct Transcript;
+
+impl LineFormat for Transcript {
+    type State = Session;
+
+    fn start(&self, source: &Source, _: &mut Sink) -> Session {
+        Session::of(source)
+    }
+
+    fn line(&self, session: &mut Session, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
+        let line: Line = json::parse(text)?;
+        if line.kind.as_deref() == Some("session_start") {
+            let is_chosen = line.is_session_title_manually_set == Some(true);
+            sink.title(&session.id, filled(&line.title).unwrap_or_default(), is_chosen);
+            session.describe(line);
+            return Ok(());
+        }
+        let Some(said) = line.message.as_ref().filter(|said| said.hook_event_name.is_none()) else { return Ok(()) };
+        let id = filled(&line.id).ok_or(Flaw::Missing("id"))?;
+        let at = json::moment(&line.timestamp).ok_or(Flaw::Missing("timestamp"))?;
+        let (origin, key) = (session.origin(), |place: usize| Key::of(FAMILY, (id, at, place)));
+        let is_answer = said.role.as_deref() == Some("assistant");
+        let (output, mut typed): (Vec<Block>, Vec<_>) =
+            blocks(said.content.as_ref()).partition(|block| is_answer || &*block.kind == "tool_result");
+        if output.is_empty() && said.visibility.as_deref() != Some("llm_only") {
+            typed.retain(|block| !filled(&block.text).is_some_and(|text| text.starts_with("<system-reminder>")));
+            let role = if session.caller.is_some() { Role::Task } else { Role::Prompt };
+            sink.message(&origin, Message::new(key(0), at, role, typed_text(typed)));
+        }
+        output.into_iter().enumerate().for_each(|(place, block)| say(block, key(place), at, &origin, sink));
+        Ok(())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    model: Option<Name>,
+    provider_lock: Option<Name>,
+    /// Without subagents, which have their own files.
+    token_usage: Option<Watched<Usage>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Usage {
+    input_tokens: Option<Count>,
+    cache_read_tokens: Option<Count>,
+    cache_creation_tokens: Option<Count>,
+    output_tokens: Option<Count>,
+    thinking_tokens: Option<Count>,
+    factory_credits: Option<f64>,
+}
+
+struct SessionTotal;
+
+impl Reader for SessionTotal {
+    fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
+        let settings: Settings = json::parse(&json::read_document(source.path)?)?;
+        let Some(usage) = &settings.token_usage else { return Ok(Progress::WHOLE) };
+        let mut session = Session::of(source);
+        let transcript = source.path.with_file_name(format!("{}.jsonl", session.id));
+        let last_answer = if transcript.is_file() { look_at_both_ends(&transcript, &mut session)? } else { None };
+        let (at, last_model) = match last_answer {
+            Some(answer) => answer,
+            None => (modified(source.path)?, None),
+        };
+
+        let model = settings.model.as_deref().or(last_model.as_deref());
+        let counts = [usage.input_tokens, usage.cache_read_tokens, usage.cache_creation_tokens, usage.output_tokens];
+        let [input, reads, writes, output] = counts.map(|count| count.is_some());
+        usage.report_to(sink.saw(&TOTAL_FIELDS, at, None, &[model.is_some(), input, reads, writes, output]));
+        usage.input_tokens.or(usage.output_tokens).ok_or(Flaw::Missing("tokenUsage.inputTokens"))?;
+        let [input, cache_read, cache_write, output] = counts.map(Count::or_zero);
+        let provider = settings.provider_lock.as_deref();
+        // For other providers, Droid guesses it from the length of the text.
+        let reasoning = Count::or_zero(usage.thinking_tokens.filter(|_| provider == Some("openai")));
+        let tokens = Counts { input, cache_read, cache_write, cache_write_1h: 0, output, reasoning }.into();
+        let microcredits = (usage.factory_credits.unwrap_or_default() * 1e6).round() as u64;
+        let origin = Origin { model, provider, ..session.origin() };
+        let parts = vec![sink.part(origin, tokens, Extras { microcredits, ..Extras::default() })];
+        let series = Key::of(FAMILY, &session.id);
+        sink.total(RunningTotal { series, at, includes: Includes::NoCalls, inherited: false, scope: None, parts });
+        Ok(Progress::WHOLE)
+    }
+}
+
+/// Describes the session by the transcript's first line, and returns the time and model of its last answer.
+fn look_at_both_ends(transcript: &Path, session: &mut Session) -> io::Result<Option<(Moment, Option<Name>)>> {
+    const TAILS: [u64; 3] = [16 << 10, 1 << 20, 64 << 20];
+    let (mut file, mut bytes) = (File::open(transcript)?, Vec::new());
+    BufReader::new((&file).take(TAILS[1])).read_until(b'\n', &mut bytes)?;
+    if let Ok(start) = json::parse::<Line>(json::text_of(&bytes).trim_start_matches('\u{feff}')) {
+        session.describe(start);
+    }
+    let answer = |bytes: &[u8]| {
+        let text = json::text_of(bytes);
+        let line: Line = json::parse(&text).ok()?;
+        let said = line.message.filter(|said| said.role.as_deref() == Some("assistant"))?;
+        Some((json::moment(&line.timestamp)?, said.model_id))
+    };
+    let length = file.metadata()?.len();
+    for tail in TAILS {
+        bytes.clear();
+        file.seek(SeekFrom::Start(length.saturating_sub(tail)))?;
+        (&file).take(tail).read_to_end(&mut bytes)?;
+        if let Some(found) = bytes.rsplit(|byte| *byte == b'\n').find_map(answer) {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
+fn modified(path: &Path) -> io::Result<Moment> {
+    let age = fs::metadata(path)?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    Ok(Moment::default().plus(age.as_millis() as i64))
+}

@@ -1,3 +1,4 @@
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::{Host, Platform};
@@ -108,6 +109,25 @@ impl Root {
 
     fn paths(&self, host: &Host) -> impl Iterator<Item = PathBuf> {
         self.resolve(host).map(|(base, below)| base.join(below))
+    }
+}
+
+/// As the manual shows it, in Markdown.
+impl fmt::Display for Root {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let base = match self.base {
+            Base::Home => "~".into(),
+            Base::Standard(name, _) | Base::Variable { name, .. } => format!("${name}"),
+            Base::AppConfig => "APP".into(),
+            Base::EachProject => "PROJECT".into(),
+            Base::ListedIn { file, .. } => return write!(formatter, "what {file} lists"),
+        };
+        write!(formatter, "`{}`", format!("{base}/{}", self.below).trim_end_matches('/'))?;
+        if self.platforms != Platform::ALL {
+            let names: Vec<_> = self.platforms.iter().map(ToString::to_string).collect();
+            write!(formatter, " ({})", names.join(", "))?;
+        }
+        self.unless_set.map_or(Ok(()), |name| write!(formatter, " unless `${name}`"))
     }
 }
 

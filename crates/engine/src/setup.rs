@@ -184,9 +184,13 @@ fn existing_folder(home: &Path) -> Result<PathBuf, EngineError> {
 
 pub(crate) fn find_agent(id: &str) -> Result<&'static Agent, String> {
     let id = id.trim();
-    let known = || AGENTS.iter().map(|agent| agent.id).join(", ");
     let agent = AGENTS.iter().find(|agent| agent.id.eq_ignore_ascii_case(id) || agent.label.eq_ignore_ascii_case(id));
-    agent.ok_or_else(|| format!("there is no agent `{id}`; the agents are {}", known()))
+    agent.ok_or_else(|| {
+        let start = id.chars().take(3).collect::<String>().to_lowercase();
+        let alike = AGENTS.iter().filter(|agent| agent.id.starts_with(&start)).take(5).map(|agent| agent.id).join(", ");
+        let guess = if alike.is_empty() { alike } else { format!(" (similar: {alike})") };
+        format!("there is no agent `{id}`{guess}; `pawtrail agents` lists them all")
+    })
 }
 
 pub(crate) fn parse_zone(name: &str) -> Result<TimeZone, String> {

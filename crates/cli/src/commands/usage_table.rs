@@ -116,9 +116,20 @@ impl Context {
     }
 
     fn say_where_we_looked(&mut self, snapshot: &Snapshot) -> io::Result<()> {
+        const BEST_KNOWN: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+        const MOST_ROOTS: usize = 10;
         self.out.note(CAUTION, "No agent's logs were found. pawtrail looked in:")?;
-        for root in snapshot.roots.iter().filter(|root| self.engine.filter.takes_agent(&root.agent)) {
+        let filter = &self.engine.filter;
+        let searched = snapshot.roots.iter().filter(|root| filter.takes_agent(&root.agent)).collect_vec();
+        let telling =
+            searched.iter().filter(|root| !filter.agents.is_empty() || BEST_KNOWN.contains(&root.agent.as_str()));
+        let shown = telling.take(MOST_ROOTS).collect_vec();
+        for root in &shown {
             self.out.aside(DIM, &format!("  {:<10} {}", root.agent, self.short_path(&root.path.to_string_lossy())))?;
+        }
+        if let more @ 1.. = searched.len() - shown.len() {
+            let places = text::counted(more as u64, "other place");
+            self.out.note(DIM, &format!("  and {places}; `pawtrail agents` lists every agent."))?;
         }
         self.out.note(
             DIM,

@@ -135,7 +135,7 @@ pub fn buckets(figures: &Value) -> [u64; 4] {
     ["inputTokens", "cacheReadTokens", "cacheCreationTokens", "outputTokens"].map(|key| figures[key].as_u64().unwrap())
 }
 
-fn files_in(top: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn files_in(top: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let (mut files, mut folders) = (BTreeMap::new(), vec![top.to_owned()]);
     while let Some(folder) = folders.pop() {
         for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {

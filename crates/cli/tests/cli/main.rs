@@ -5,6 +5,7 @@ mod bad_input;
 mod ccusage;
 mod claude;
 mod codex;
+mod every_agent;
 mod gemini;
 mod home;
 mod keys;

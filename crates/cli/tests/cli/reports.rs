@@ -113,6 +113,7 @@ fn with_no_agent_it_says_where_it_looked_and_writes_nothing() {
     let home = Home::new();
     let text = home.text("");
     assert!(["~/.claude", "~/.codex", "--home fixtures/home"].iter().all(|part| text.contains(part)), "{text}");
+    assert!(text.lines().count() < 20, "{text}");
     assert_eq!(home.json("daily")["daily"], json!([]));
     assert_eq!(
         home.json("agents codex")["agents"][0]["roots"],

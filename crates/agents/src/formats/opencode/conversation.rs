@@ -34,6 +34,13 @@ struct ToolState<'a> {
     structured: Option<Raw<'a>>,
 }
 
+/// ZCode's word on what a message is.
+#[derive(Deserialize)]
+struct Semantics<'a> {
+    #[serde(borrow)]
+    kind: Text<'a>,
+}
+
 impl Session {
     pub fn pass_on_title(&self, sink: &mut Sink) {
         let is_placeholder = |title: &&str| title.starts_with("New session - ");
@@ -46,7 +53,9 @@ impl Session {
 /// Text grows in place while an answer streams, so only a message that is over is taken.
 pub fn read(stored: &Stored, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
     let is_compaction_summary = json::loosely(&stored.data.summary) == Some(true);
-    if !stored.is_over || is_compaction_summary {
+    let is_injected = stored.role == "user"
+        && json::loosely::<Semantics>(&stored.data.semantics).is_some_and(|is| &*is.kind != "user_prompt");
+    if !stored.is_over || is_compaction_summary || is_injected {
         return;
     }
     let speaker = match (stored.role, origin.subagent) {

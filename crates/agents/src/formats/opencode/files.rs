@@ -6,11 +6,12 @@ use std::{fs, io};
 use pawtrail_model::Name;
 use serde::Deserialize;
 
+use super::Dialect;
 use super::message::{Generation, MessageData, Session, Stored, Times};
 use crate::read::json::{self, filled};
 use crate::read::{Flaw, Progress, ReadError, Reader, Shape, Sink, Source};
 
-pub struct MessageFolder;
+pub struct MessageFolder(pub Dialect);
 
 impl Reader for MessageFolder {
     fn shape(&self) -> Shape {
@@ -24,14 +25,21 @@ impl Reader for MessageFolder {
         session.pass_on_title(sink);
         let messages = documents_in(source.path)?;
         for (number, path) in messages.iter().enumerate() {
-            let outcome = read_message(path, &storage, &session, number + 1 < messages.len(), sink);
+            let outcome = read_message(self.0, path, &storage, &session, number + 1 < messages.len(), sink);
             sink.unless_flawed(path.file_name().unwrap_or_default().display(), outcome);
         }
         Ok(Progress::WHOLE)
     }
 }
 
-fn read_message(path: &Path, storage: &Path, session: &Session, has_later: bool, sink: &mut Sink) -> Result<(), Flaw> {
+fn read_message(
+    dialect: Dialect,
+    path: &Path,
+    storage: &Path,
+    session: &Session,
+    has_later: bool,
+    sink: &mut Sink,
+) -> Result<(), Flaw> {
     let text = json::read_document(path)?;
     let data: MessageData = json::parse(&text)?;
     let role = filled(&data.role).unwrap_or_default();
@@ -43,7 +51,8 @@ fn read_message(path: &Path, storage: &Path, session: &Session, has_later: bool,
     let parts = paths.iter().filter_map(|part| sink.unless_flawed(part.display(), json::read_document(part)));
     let parts: Vec<_> = parts.collect();
     let is_over = has_later || role != "assistant" || data.time.is_some_and(|time| time.completed.is_some());
-    Stored { session, generation: Generation::Files, data: &data, role, parts: &parts, is_over }.read(sink)
+    let (generation, created) = (Generation::Files, data.created(dialect)?);
+    Stored { dialect, session, agent: None, generation, data: &data, created, role, parts: &parts, is_over }.read(sink)
 }
 
 /// In order of name, which is the order of time.

@@ -1,9 +1,10 @@
 //! The counting rules, which all generations share.
 
 use pawtrail_model::{Call, Counts, Extras, Key, Moment, Name, Origin, Reported, Scope, Tokens};
-use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Deserializer};
 
-use super::{ANSWER_FIELDS, FAMILY, conversation};
+use super::{ANSWER_FIELDS, Dialect, FAMILY, conversation};
 use crate::formats::claude;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::watched::Watched;
@@ -18,6 +19,18 @@ pub struct Session {
     pub version: Option<Name>,
     /// A fork's copy belongs to the session that was created first.
     pub created: Option<i64>,
+}
+
+impl Session {
+    pub fn origin(&self) -> Origin<&str> {
+        Origin {
+            session: self.parent.as_deref().unwrap_or(&self.id),
+            subagent: self.parent.as_ref().map(|_| self.id.as_str()),
+            cwd: self.directory.as_deref(),
+            precedence: self.created.unwrap_or(i64::MAX),
+            ..Origin::default()
+        }
+    }
 }
 
 /// Where a message was found, from the most trusted on.
@@ -44,7 +57,35 @@ pub struct MessageData<'a> {
     pub summary: Option<Raw<'a>>,
     pub text: Option<Text<'a>>,
     pub content: Option<Raw<'a>>,
+    pub semantics: Option<Raw<'a>>,
 }
+
+impl MessageData<'_> {
+    pub fn created(&self, dialect: Dialect) -> Result<Moment, Flaw> {
+        let moment = |time| match time {
+            ..=1_000_000_000_000 if dialect == Dialect::Mimo => Moment::from_seconds(time),
+            _ => Moment::from_millis(time),
+        };
+        self.time.and_then(|time| time.created).and_then(moment).ok_or(Flaw::Missing("time.created"))
+    }
+
+    fn route(&self) -> (Option<&str>, Option<&str>) {
+        let model = self.model.as_ref();
+        (
+            filled(&self.provider_id).or(model.and_then(|model| filled(&model.provider_id))),
+            filled(&self.model_id).or(model.and_then(|model| filled(&model.id))),
+        )
+    }
+
+    /// Leaves out an imported message's work, which a fork copies under ids that no import lists.
+    pub fn disown(&self, at: Moment, sink: &mut Sink) {
+        let (provider, model) = self.route();
+        sink.claim(Scope::of(MIMO_FAMILY, (at, provider, model)), 0);
+    }
+}
+
+/// Its own, so that what it disowns stays OpenCode's.
+const MIMO_FAMILY: &str = "mimo";
 
 #[derive(Deserialize)]
 struct Model<'a> {
@@ -71,20 +112,42 @@ struct Step<'a> {
 #[derive(Deserialize)]
 struct Usage {
     total: Option<Count>,
-    input: Option<Count>,
-    output: Option<Count>,
-    reasoning: Option<Count>,
+    input: Option<Signed>,
+    output: Option<Signed>,
+    reasoning: Option<Signed>,
     cache: Option<Watched<Cache>>,
 }
 
 #[derive(Deserialize)]
 struct Cache {
-    read: Option<Count>,
-    write: Option<Count>,
+    read: Option<Signed>,
+    write: Option<Signed>,
+}
+
+/// A count that was worked out by subtraction, and is taken as 0 where that went below it.
+#[derive(Clone, Copy)]
+struct Signed {
+    count: Count,
+    is_negative: bool,
+}
+
+impl<'de> Deserialize<'de> for Signed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = f64::deserialize(deserializer)?;
+        Count::deserialize(number.max(0.0).into_deserializer()).map(|count| Self { count, is_negative: number < 0.0 })
+    }
 }
 
 impl Usage {
     fn counts(&self) -> [Option<Count>; 5] {
+        self.stated().map(|stated| Some(stated?.count))
+    }
+
+    fn has_a_negative(&self) -> bool {
+        self.stated().iter().flatten().any(|stated| stated.is_negative)
+    }
+
+    fn stated(&self) -> [Option<Signed>; 5] {
         let cache = self.cache.as_ref();
         [
             self.input,
@@ -117,9 +180,13 @@ fn keeps_reasoning_inside(version: &str) -> bool {
 
 /// A message with all that the counting needs around it.
 pub struct Stored<'a> {
+    pub dialect: Dialect,
     pub session: &'a Session,
+    /// A subagent that has no session of its own.
+    pub agent: Option<&'a str>,
     pub generation: Generation,
     pub data: &'a MessageData<'a>,
+    pub created: Moment,
     pub role: &'a str,
     /// In order. A usage scan may leave out all but the `step-finish` parts.
     pub parts: &'a [String],
@@ -133,24 +200,15 @@ impl Stored<'_> {
         struct Place {
             cwd: Name,
         }
-        let (session, data) = (self.session, self.data);
-        let created = data.time.and_then(|time| time.created).and_then(Moment::from_millis);
-        let at = created.ok_or(Flaw::Missing("time.created"))?;
+        let (session, data, at) = (self.session, self.data, self.created);
         let own_place = session.directory.is_none().then(|| json::loosely::<Place>(&data.path)).flatten();
-        let model = data.model.as_ref();
-        let origin = Origin {
-            session: session.parent.as_deref().unwrap_or(&session.id),
-            subagent: session.parent.as_ref().map(|_| session.id.as_str()),
-            model: filled(&data.model_id).or(model.and_then(|model| filled(&model.id))),
-            provider: filled(&data.provider_id).or(model.and_then(|model| filled(&model.provider_id))),
-            cwd: session.directory.as_deref().or(own_place.as_ref().map(|place| place.cwd.as_str())),
-            precedence: session.created.unwrap_or(i64::MAX),
-            ..Origin::default()
-        };
+        let ((provider, model), origin) = (data.route(), session.origin());
+        let cwd = origin.cwd.or(own_place.as_ref().map(|place| place.cwd.as_str()));
+        let origin = Origin { subagent: origin.subagent.or(self.agent), provider, model, cwd, ..origin };
         if sink.wants_conversation() {
             conversation::read(self, at, &origin, sink);
         }
-        if self.role == "assistant" { self.count(at, origin, sink) } else { Ok(()) }
+        if self.role == "assistant" && self.dialect != Dialect::ZCode { self.count(at, origin, sink) } else { Ok(()) }
     }
 
     /// A step is a call. Only a message with no steps is one itself, since its counts are just its last step's.
@@ -162,14 +220,15 @@ impl Stored<'_> {
         }
         let mut calls: Vec<_> = steps.iter().map(|step| (step.tokens.as_ref(), step.cost)).collect();
         if steps.is_empty() && self.is_over {
-            calls.push((self.data.tokens.as_ref(), self.data.cost));
+            calls.push((self.data.tokens.as_ref(), self.data.cost.filter(|_| self.dialect != Dialect::Kilo)));
         }
 
         // Steps are better evidence than a message, and a table is better than the file that it was made from.
         let rank = 2 * u8::from(steps.is_empty()) + u8::from(self.generation == Generation::Files);
+        let (family, rank) = if self.dialect == Dialect::Mimo { (MIMO_FAMILY, rank + 1) } else { (FAMILY, rank) };
         let (scope, rank) = match self.mirrored_session(&origin) {
             Some(session) => (claude::session_scope(&session), 1),
-            None => (Scope::of(FAMILY, (at, origin.provider, origin.model)), rank),
+            None => (Scope::of(family, (at, origin.provider, origin.model)), rank),
         };
         let origin = Origin { rank, ..origin };
         let version = self.session.version.as_deref();
@@ -182,10 +241,15 @@ impl Stored<'_> {
             usage.report_to(sighting);
             usage.cache.iter().for_each(|cache| cache.report_to(sighting));
             usage.input.or(usage.output).ok_or(Flaw::Missing("tokens.input"))?;
-            let tokens = usage.tokens(version);
-            sighting.disagreeing += u32::from(usage.total.is_some_and(|total| total.0 != tokens.total()));
+            let is_clamped = usage.has_a_negative();
+            if is_clamped && self.dialect != Dialect::Mimo {
+                return Err(Flaw::Missing("tokens"));
+            }
+            let tokens = usage.tokens(version.filter(|_| self.dialect == Dialect::OpenCode));
+            sighting.disagreeing +=
+                u32::from(!is_clamped && usage.total.is_some_and(|total| total.0 != tokens.total()));
             // A fork copies messages under new ids, and keeps their times and counts.
-            let key = Key::of(FAMILY, (at, origin.provider, origin.model, counts.map(Count::or_zero), position));
+            let key = Key::of(family, (at, origin.provider, origin.model, counts.map(Count::or_zero), position));
             let extras = Extras { reported: Reported::new(json::dollars(cost), tokens), ..Extras::default() };
             if !tokens.is_zero() {
                 sink.call(&origin, Call::new(key, at, tokens).with_extras(extras).with_scope(scope));

@@ -91,6 +91,11 @@ impl Root {
         Self::new(Base::ListedIn { file, list }, "")
     }
 
+    /// The same base, with another path below it.
+    pub const fn at(self, below: &'static str) -> Self {
+        Self { below, ..self }
+    }
+
     pub const fn on(self, platforms: &'static [Platform]) -> Self {
         Self { platforms, ..self }
     }
@@ -157,7 +162,11 @@ impl Base {
             Self::EachProject => host.projects.iter().filter_map(|project| host.locate(project)).collect(),
             Self::ListedIn { file, list } => {
                 let lists = file.paths(host).filter(|path| path.is_file()).filter_map(|path| std::fs::read(path).ok());
-                lists.flat_map(|bytes| list(&bytes)).filter_map(|named| host.locate(&named)).collect()
+                let locate = |named: &str| match named.strip_prefix("~/") {
+                    Some(rest) => host.locate(host.home.join(rest).to_str()?),
+                    None => host.locate(named),
+                };
+                lists.flat_map(|bytes| list(&bytes)).filter_map(|named| locate(&named)).collect()
             }
         }
     }

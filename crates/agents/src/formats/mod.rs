@@ -9,6 +9,7 @@ mod droid;
 mod gemini;
 mod iflow;
 mod opencode;
+mod pi;
 mod qwen;
 
 use crate::Agent;
@@ -24,13 +25,23 @@ pub static AGENTS: &[Agent] = &[
     droid::DROID,
     codex::EVERY_CODE,
     gemini::GEMINI,
+    pi::GJC,
     opencode::ICODEMATE,
     iflow::IFLOW,
     opencode::KILO,
+    pi::KIMCHI,
     opencode::MIMO,
+    pi::OMO,
+    pi::OMP,
     claude::OPENCLAUDE,
+    pi::openclaw::OPENCLAW,
     opencode::OPENCODE,
+    pi::PI,
+    pi::PRIME_AGENT,
+    pi::openclaw::QCLAW,
     qwen::QWEN,
+    pi::SENPI,
+    pi::STEPCODE,
     codex::TRAEX,
     buddy::WORKBUDDY,
     opencode::zcode::ZCODE,

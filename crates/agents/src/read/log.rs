@@ -30,7 +30,7 @@ pub trait LineFormat: Sync {
     fn pause(&self, _state: &mut Self::State, _sink: &mut Sink) {}
 }
 
-/// Reads a plain log from where it last stopped, and a zstd one whole.
+/// Reads a plain log from where it last stopped, and a compressed one whole.
 pub struct Log<Format>(pub Format);
 
 #[derive(Serialize, Deserialize)]
@@ -47,8 +47,8 @@ impl<Format: LineFormat> Reader for Log<Format> {
 
     fn read(&self, source: &Source, cursor: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
         let mut file = File::open(source.path)?;
-        if is_compressed(source) {
-            self.read_compressed(file, source, sink)?;
+        if let Some(input) = decompressed(source, &file)? {
+            self.read_stream(input, self.0.start(source, sink), sink);
             return Ok(Progress::WHOLE);
         }
         let resumed = cursor.and_then(decode_cursor::<(Place, Format::State)>);
@@ -95,20 +95,23 @@ impl<Format: LineFormat> Log<Format> {
         }
     }
 
-    /// A torn last frame keeps the lines before it.
-    fn read_compressed(&self, file: File, source: &Source, sink: &mut Sink) -> io::Result<()> {
+    /// Reads a log that cannot be resumed. A torn last frame keeps the lines before it.
+    pub fn read_stream(&self, input: impl Read, mut state: Format::State, sink: &mut Sink) {
         const LARGEST_MIB: usize = 16 << 10;
-        let (mut position, mut state) = (Position::default(), self.0.start(source, sink));
-        let mut input = zstd::Decoder::new(file)?.take((LARGEST_MIB as u64) << 20);
+        let mut position = Position::default();
+        let mut input = input.take((LARGEST_MIB as u64) << 20);
         let outcome = self.feed(&mut input, &mut position, &mut state, sink).map_err(Flaw::from);
         let outcome = if input.limit() == 0 { Err(Flaw::TooLarge(LARGEST_MIB)) } else { outcome };
         sink.unless_flawed(format_args!("all after line {}", position.lines), outcome);
-        Ok(())
     }
 }
 
-fn is_compressed(source: &Source) -> bool {
-    source.path.extension().is_some_and(|extension| extension == "zst" || extension == "zstd")
+fn decompressed<'a>(source: &Source, file: &'a File) -> io::Result<Option<Box<dyn Read + 'a>>> {
+    Ok(match source.path.extension().and_then(|extension| extension.to_str()) {
+        Some("zst" | "zstd") => Some(Box::new(zstd::Decoder::new(file)?)),
+        Some("gz") => Some(Box::new(flate2::read::MultiGzDecoder::new(file))),
+        _ => None,
+    })
 }
 
 impl Place {

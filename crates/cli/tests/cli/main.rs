@@ -10,6 +10,7 @@ mod gemini;
 mod home;
 mod keys;
 mod opencode;
+mod pi;
 mod prices;
 mod reports;
 mod stores;

@@ -6,6 +6,7 @@ mod rollout;
 mod totals;
 
 use conversation::Titles;
+use pawtrail_model::Scope;
 use rollout::Rollout;
 
 use crate::read::log::Log;
@@ -59,13 +60,13 @@ pub const TRAEX: Agent = Agent {
     ..Agent::DEFAULTS
 };
 
-const ROLLOUTS: Files =
+pub const ROLLOUTS: Files =
     Files::new("{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}", &Log(Rollout { is_every_code: false }))
         .unless_superseded(|name, names| {
             name.strip_suffix(".zst").is_some_and(|plain| names.binary_search(&plain).is_ok())
         });
 
-const RECORD_FIELDS: Fields = Fields {
+pub const RECORD_FIELDS: Fields = Fields {
     kind: "token_usage_record",
     names: &[
         "model",
@@ -77,7 +78,7 @@ const RECORD_FIELDS: Fields = Fields {
     ],
 };
 
-const EVENT_FIELDS: Fields = Fields {
+pub const EVENT_FIELDS: Fields = Fields {
     kind: "token_count",
     names: &[
         "turn_context.model",
@@ -89,4 +90,9 @@ const EVENT_FIELDS: Fields = Fields {
     ],
 };
 
-const META_FIELDS: Fields = Fields { kind: "session_meta", names: &["id", "cwd"] };
+pub const META_FIELDS: Fields = Fields { kind: "session_meta", names: &["id", "cwd"] };
+
+/// A turn whose calls are in a rollout. A host's mirror of it counts only where there is none.
+pub fn turn_scope(thread: &str, turn: &str) -> Scope {
+    Scope::of(FAMILY, ("turn", thread, turn))
+}

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::line::{self, Line, Payload, Usage};
 use super::totals::{Step, Totals};
-use super::{EVENT_FIELDS, FAMILY, META_FIELDS, RECORD_FIELDS, conversation};
+use super::{EVENT_FIELDS, FAMILY, META_FIELDS, RECORD_FIELDS, conversation, turn_scope};
 use crate::Fields;
 use crate::read::head::Head;
 use crate::read::json::{self, Text, filled};
@@ -225,6 +225,7 @@ impl State {
     fn turn_context(&mut self, context: &Payload, sink: &mut Sink) {
         if let Some(turn) = filled(&context.turn_id).filter(|turn| self.turn.as_deref() != Some(turn)) {
             (self.turn, self.said) = (Some(turn.into()), 0);
+            sink.claim(turn_scope(&self.thread, turn), 0);
         }
         self.cwd = json::loosely(&context.cwd).or(self.cwd.take());
         self.switch_model(filled(&context.model), sink);

@@ -1,0 +1,116 @@
+//! Folders that Pi's descendants share, and the turns that OpenClaw has Codex or Claude Code run.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::home::Home;
+
+const AT: &str = "2026-12-10T10:00:00.000Z";
+const TRANSCRIPT: &str = ".openclaw/agents/main/sessions/one.jsonl";
+
+fn header(id: &str) -> Value {
+    json!({ "type": "session", "id": id, "timestamp": AT, "cwd": "/home/ada/shop" })
+}
+
+fn answer(input: u64, more: &[(&str, &str)]) -> Value {
+    let usage = json!({ "input": input, "output": 0, "cacheRead": 0, "cacheWrite": 0 });
+    let mut message = json!({ "role": "assistant", "model": "gpt-5", "timestamp": 1, "usage": usage });
+    more.iter().for_each(|(name, value)| message[name] = json!(value));
+    json!({ "type": "message", "id": "e1", "timestamp": AT, "message": message })
+}
+
+/// A turn of two calls, of 100 and 20 tokens.
+fn rollout() -> Vec<Value> {
+    let line = |kind, payload| json!({ "timestamp": AT, "type": kind, "payload": payload });
+    let call = |input: u64| {
+        let usage = json!({ "input_tokens": input, "output_tokens": 0 });
+        line("token_usage_record", json!({ "response_id": format!("resp_{input}"), "usage": usage }))
+    };
+    let context = json!({ "turn_id": "turn", "model": "gpt-5" });
+    vec![line("session_meta", json!({ "id": "thread" })), line("turn_context", context), call(100), call(20)]
+}
+
+fn codex_mirror(turn: &str, input: u64) -> Value {
+    answer(input, &[("idempotencyKey", &format!("codex-app-server:thread:{turn}:assistant"))])
+}
+
+#[test]
+fn a_turn_that_codex_ran_counts_once_whichever_store_is_deleted() {
+    for (codex_home, owner) in [(".codex", "codex=120"), (".openclaw/agents/main/agent/codex-home", "openclaw=120")] {
+        let path = format!("{codex_home}/sessions/rollout-a.jsonl");
+        for deleted in [path.as_str(), TRANSCRIPT] {
+            let home = Home::new().with_log(TRANSCRIPT, &[header("one"), codex_mirror("turn", 20)]);
+            assert_eq!(home.tokens_by("agent"), ["openclaw=20"]);
+            home.log(&path, &rollout());
+            assert_eq!(home.tokens_by("agent"), [owner]);
+            fs::remove_file(home.path(deleted)).unwrap();
+            assert_eq!(home.tokens_by("agent"), [owner]);
+        }
+    }
+}
+
+#[test]
+fn a_mirrored_turn_that_the_rollout_lacks_counts() {
+    let home = Home::new().with_log(".codex/sessions/rollout-a.jsonl", &rollout());
+    home.log(TRANSCRIPT, &[header("one"), codex_mirror("turn", 20), codex_mirror("later", 3)]);
+    assert_eq!(home.tokens_by("agent"), ["codex=120", "openclaw=3"]);
+}
+
+#[test]
+fn a_turn_that_claude_code_ran_counts_once_whichever_store_is_deleted() {
+    const CLAUDES: &str = ".claude/projects/shop/two.jsonl";
+    let message = json!({ "id": "msg_1", "model": "claude-sonnet-4-6", "usage": { "input_tokens": 20 } });
+    let original = [json!({ "type": "assistant", "timestamp": AT, "requestId": "req_1", "message": message })];
+    let mirror = [header("one"), answer(20, &[("api", "cli"), ("provider", "claude-cli")])];
+    for deleted in [CLAUDES, TRANSCRIPT] {
+        let home = Home::new().with_log(CLAUDES, &original).with_log(TRANSCRIPT, &mirror);
+        assert_eq!(home.tokens_by("agent"), ["claude=20"]);
+        fs::remove_file(home.path(deleted)).unwrap();
+        assert_eq!(home.tokens_by("agent"), ["claude=20"]);
+    }
+}
+
+#[test]
+fn openclaws_database_goes_on_after_new_rows_and_after_a_session_leaves_it() {
+    let home = Home::new();
+    let database = rusqlite::Connection::open(home.place(".openclaw/agents/main/agent/openclaw-agent.sqlite")).unwrap();
+    database.execute_batch("CREATE TABLE transcript_events (session_id, seq, created_at, event_json)").unwrap();
+    let add = |session: &str, seq: i64, event: Value| {
+        database
+            .execute("INSERT INTO transcript_events VALUES (?, ?, 1, ?)", (session, seq, event.to_string()))
+            .unwrap()
+    };
+    add("one", 0, header("one"));
+    add("one", 1, answer(100, &[]));
+    assert_eq!(home.tokens(), 100);
+    add("one", 2, answer(20, &[]));
+    assert_eq!(home.tokens_by("project"), ["/home/ada/shop=120"]);
+    database.execute_batch("DELETE FROM transcript_events").unwrap();
+    add("two", 0, answer(3, &[]));
+    assert_eq!(home.tokens(), 123);
+}
+
+#[test]
+fn a_folder_that_pis_variable_names_is_shared_out_by_the_title_line() {
+    let home = Home::new().with_variable("PI_CODING_AGENT_DIR", "~/both");
+    home.log("both/sessions/a.jsonl", &[header("a"), answer(100, &[])]);
+    home.log("both/sessions/b.jsonl", &[json!({ "type": "title", "title": "" }), header("b"), answer(20, &[])]);
+    home.log("both/sessions/no-header.jsonl", &[answer(3, &[])]);
+    assert_eq!(home.tokens_by("agent"), ["omp=20", "pi=100"]);
+}
+
+#[test]
+fn kimchis_sessions_stay_its_own_inside_one_of_its_tools() {
+    let home = Home::new().with_variable("PI_CODING_AGENT_DIR", "~/.config/kimchi/harness");
+    home.log(".config/kimchi/harness/sessions/a.jsonl", &[header("a"), answer(100, &[])]);
+    home.log(".pi/agent/sessions/b.jsonl", &[header("b"), answer(20, &[])]);
+    assert_eq!(home.tokens_by("agent"), ["kimchi=100", "pi=20"]);
+}
+
+#[test]
+fn a_folder_that_pis_settings_name_is_read() {
+    let home = Home::new().with_log("elsewhere/a.jsonl", &[header("a"), answer(100, &[])]);
+    home.write(".pi/agent/settings.json", r#"{"sessionDir": "~/elsewhere"}"#);
+    assert_eq!(home.tokens(), 100);
+}

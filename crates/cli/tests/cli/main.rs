@@ -7,6 +7,7 @@ mod claude;
 mod codex;
 mod every_agent;
 mod gemini;
+mod history;
 mod home;
 mod keys;
 mod opencode;

@@ -58,8 +58,8 @@ impl Screen {
         }
     }
 
-    fn plain(&mut self, style: Style, text: &str) {
-        self.folded(text.trim_end().lines().map(|line| (style, line.into())).collect(), "    ", FOLDED_LINES);
+    fn plain(&mut self, style: Style, indent: &str, text: &str) {
+        self.folded(text.trim_end().lines().map(|line| (style, line.into())).collect(), indent, FOLDED_LINES);
     }
 
     fn pieces(&mut self, pieces: &[Piece]) {
@@ -93,7 +93,7 @@ impl Screen {
             }
             Role::ToolCall | Role::ToolResult => {
                 self.line(if said.failed { BAD } else { CAUTION }, "  ", &format!("▸ {}", said.label()));
-                self.plain(Style::new(), &said.text);
+                self.plain(Style::new(), "    ", &said.text);
                 for edit in &said.edits {
                     self.line(BOLD, "    ", &text::printable(&edit.path));
                     let lines =
@@ -101,7 +101,7 @@ impl Screen {
                     self.folded(lines.collect(), "    ", FOLDED_DIFF_LINES);
                 }
                 let is_worth_showing = said.edits.is_empty() || said.failed || self.is_full;
-                self.plain(DIM, said.output.as_deref().filter(|_| is_worth_showing).unwrap_or_default());
+                self.plain(DIM, "    ┆ ", said.output.as_deref().filter(|_| is_worth_showing).unwrap_or_default());
             }
         }
     }

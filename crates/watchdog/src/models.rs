@@ -66,7 +66,9 @@ pub fn observe(usage: &Usage, filter: &Filter) -> Vec<Observed> {
     let mut models = BTreeMap::<&str, BTreeMap<Option<&str>, Route>>::new();
     for run in usage.settled.calls.chunk_by(|left, right| left.origin == right.origin) {
         let (id, origin) = (run[0].origin, usage.settled.origin(run[0].origin).borrowed());
-        let Some(model) = origin.model.filter(|_| filter.takes_agent(usage.settled.agent(id))) else { continue };
+        // A store that says `unknown` names no model, so there is none to look for.
+        let named = origin.model.filter(|model| *model != "unknown");
+        let Some(model) = named.filter(|_| filter.takes_agent(usage.settled.agent(id))) else { continue };
         let route = models.entry(model).or_default().entry(origin.provider).or_insert_with(|| Route {
             provider: origin.provider.map(Into::into),
             resolution: Err(Unpriced::UnknownModel),

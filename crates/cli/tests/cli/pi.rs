@@ -114,3 +114,28 @@ fn a_folder_that_pis_settings_name_is_read() {
     home.write(".pi/agent/settings.json", r#"{"sessionDir": "~/elsewhere"}"#);
     assert_eq!(home.tokens(), 100);
 }
+
+#[test]
+fn a_tools_own_call_has_no_model_for_the_watchdog_to_miss() {
+    let result = answer(100, &[("role", "toolResult")]);
+    let home = Home::new().with_log(".pi/agent/sessions/a.jsonl", &[header("a"), result]);
+    assert_eq!(home.tokens_by("model"), ["unknown=100"]);
+    assert_eq!(home.json("watchdog --offline")["findings"], json!([]));
+}
+
+#[test]
+fn archives_that_openclaw_packs_into_its_database_are_read() {
+    let home = Home::new();
+    let database = rusqlite::Connection::open(home.place(".openclaw/agents/main/agent/openclaw-agent.sqlite")).unwrap();
+    let schema = "CREATE TABLE transcript_events (session_id, seq, created_at, event_json);
+        CREATE TABLE session_transcript_archives (session_id, archive_blob, encoding DEFAULT 'zstd');
+        CREATE TABLE session_transcript_cold_archives (session_id, archive_blob)";
+    database.execute_batch(schema).unwrap();
+    let cold = json!({ "kind": "event", "row": { "event_json": answer(20, &[]).to_string() } });
+    for (table, line) in [("archives", answer(100, &[])), ("cold_archives", cold)] {
+        let packed = zstd::encode_all(format!("{line}\n").as_bytes(), 0).unwrap();
+        let insert = format!("INSERT INTO session_transcript_{table} (session_id, archive_blob) VALUES (?, ?)");
+        database.execute(&insert, (table, packed)).unwrap();
+    }
+    assert_eq!(home.tokens(), 120);
+}

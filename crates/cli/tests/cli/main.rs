@@ -11,6 +11,7 @@ mod history;
 mod home;
 mod keys;
 mod opencode;
+mod opencode_forks;
 mod pi;
 mod prices;
 mod reports;

@@ -10,6 +10,7 @@ pub struct Root {
     below: &'static str,
     platforms: &'static [Platform],
     unless_set: Option<&'static str>,
+    nor_set: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +35,7 @@ const XDG_CONFIG: Base = Base::Standard("XDG_CONFIG_HOME", ".config");
 
 impl Root {
     const fn new(base: Base, below: &'static str) -> Self {
-        Self { base, below, platforms: Platform::ALL, unless_set: None }
+        Self { base, below, platforms: Platform::ALL, unless_set: None, nor_set: None }
     }
 
     pub const fn home(below: &'static str) -> Self {
@@ -104,9 +105,14 @@ impl Root {
         Self { unless_set: Some(variable), ..self }
     }
 
+    /// A second variable that replaces it.
+    pub const fn nor_set(self, variable: &'static str) -> Self {
+        Self { nor_set: Some(variable), ..self }
+    }
+
     /// Each base folder on this host, with the pattern to follow below it.
     pub fn resolve(&self, host: &Host) -> impl Iterator<Item = (PathBuf, &'static str)> + use<> {
-        let replaced = self.unless_set.is_some_and(|name| host.variable(name).is_some());
+        let replaced = self.unless_set.into_iter().chain(self.nor_set).any(|name| host.variable(name).is_some());
         let applies = self.platforms.contains(&host.platform) && !replaced;
         let below = self.below;
         if applies { self.base.folders(host) } else { Vec::new() }.into_iter().map(move |base| (base, below))
@@ -132,7 +138,8 @@ impl fmt::Display for Root {
             let names: Vec<_> = self.platforms.iter().map(ToString::to_string).collect();
             write!(formatter, " ({})", names.join(", "))?;
         }
-        self.unless_set.map_or(Ok(()), |name| write!(formatter, " unless `${name}`"))
+        self.unless_set.map_or(Ok(()), |name| write!(formatter, " unless `${name}`"))?;
+        self.nor_set.map_or(Ok(()), |name| write!(formatter, " or `${name}`"))
     }
 }
 

@@ -6,8 +6,12 @@ mod codex;
 mod commandcode;
 mod cortex;
 mod droid;
+mod fx;
 mod gemini;
+mod grok;
 mod iflow;
+mod jcode;
+mod mcode;
 mod opencode;
 mod pi;
 mod qwen;
@@ -24,12 +28,16 @@ pub static AGENTS: &[Agent] = &[
     cortex::CORTEX,
     droid::DROID,
     codex::EVERY_CODE,
+    fx::FX,
     gemini::GEMINI,
     pi::GJC,
+    grok::GROK,
     opencode::ICODEMATE,
     iflow::IFLOW,
+    jcode::JCODE,
     opencode::KILO,
     pi::KIMCHI,
+    mcode::MCODE,
     opencode::MIMO,
     pi::OMO,
     pi::OMP,

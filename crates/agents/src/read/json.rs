@@ -135,6 +135,11 @@ impl Count {
     pub fn or_zero(count: Option<Self>) -> u64 {
         count.unwrap_or_default().0
     }
+
+    pub fn in_column(row: &rusqlite::Row, column: usize, name: &'static str) -> Result<u64, Flaw> {
+        let count = row.get::<_, i64>(column).ok().and_then(|count| u64::try_from(count).ok());
+        count.filter(|count| *count <= Self::LARGEST).ok_or(Flaw::Missing(name))
+    }
 }
 
 impl<'de> Deserialize<'de> for Count {

@@ -120,7 +120,8 @@ impl Place {
     }
 }
 
-fn guard(file: &mut File, length: u64) -> io::Result<u64> {
+/// A hash of both ends of the first `length` bytes.
+pub fn guard(file: &mut File, length: u64) -> io::Result<u64> {
     const SAMPLE: usize = 512;
     let sample = length.min(SAMPLE as u64);
     let mut ends = [[0; SAMPLE]; 2];

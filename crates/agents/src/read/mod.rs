@@ -1,11 +1,14 @@
 //! What readers are built from: the traits, the sink, and a driver for each shape of source.
 
+pub(crate) mod chat_message;
 pub(crate) mod database;
 pub(crate) mod edits;
 pub(crate) mod head;
 pub(crate) mod json;
-mod lines;
+pub(crate) mod lines;
+pub(crate) mod local_time;
 pub(crate) mod log;
+pub(crate) mod model_name;
 mod sink;
 pub(crate) mod tools;
 pub(crate) mod watched;
@@ -13,6 +16,7 @@ pub(crate) mod watched;
 use std::io;
 use std::path::Path;
 
+use pawtrail_model::Moment;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use sink::{Conversations, Sink};
@@ -58,6 +62,12 @@ impl Source<'_> {
     /// The file's name up to its first dot.
     pub(crate) fn stem(&self) -> &str {
         self.path.file_prefix().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+
+    /// The last resort for dating what has no time of its own.
+    pub(crate) fn modified(&self) -> Moment {
+        let time = self.path.metadata().and_then(|metadata| metadata.modified()).ok();
+        time.and_then(|time| jiff::Timestamp::try_from(time).ok()).map(Moment::from).unwrap_or_default()
     }
 
     /// The name of the folder `levels` above the source; 1 is its parent.

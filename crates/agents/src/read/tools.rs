@@ -34,8 +34,19 @@ struct EditArguments<'a> {
 }
 
 /// In lower case and without `_`. An MCP tool with like arguments may write anywhere, so the name decides.
-const EDIT_TOOLS: &[&str] =
-    &["edit", "multiedit", "notebookedit", "write", "writefile", "create", "replace", "patch", "applypatch"];
+const EDIT_TOOLS: &[&str] = &[
+    "edit",
+    "multiedit",
+    "notebookedit",
+    "write",
+    "writefile",
+    "create",
+    "replace",
+    "patch",
+    "applypatch",
+    "editfile",
+    "searchreplace",
+];
 
 fn edits_asked_for(tool: &str, arguments: &str) -> Vec<Edit> {
     if !EDIT_TOOLS.contains(&tool.to_ascii_lowercase().replace('_', "").as_str()) {

@@ -1,5 +1,6 @@
 //! A module for each format, with the registry entries of the agents that write it.
 
+mod aider;
 mod buddy;
 mod claude;
 mod codex;
@@ -9,16 +10,20 @@ mod droid;
 mod fx;
 mod gemini;
 mod grok;
+mod hindsight;
 mod iflow;
 mod jcode;
 mod mcode;
+mod mistral_vibe;
 mod opencode;
 mod pi;
 mod qwen;
+mod reasonix;
 
 use crate::Agent;
 
 pub static AGENTS: &[Agent] = &[
+    aider::AIDER,
     codex::AUGURE,
     claude::CHERRY_STUDIO,
     claude::CLAUDE,
@@ -32,6 +37,7 @@ pub static AGENTS: &[Agent] = &[
     gemini::GEMINI,
     pi::GJC,
     grok::GROK,
+    hindsight::HINDSIGHT,
     opencode::ICODEMATE,
     iflow::IFLOW,
     jcode::JCODE,
@@ -39,6 +45,7 @@ pub static AGENTS: &[Agent] = &[
     pi::KIMCHI,
     mcode::MCODE,
     opencode::MIMO,
+    mistral_vibe::MISTRAL_VIBE,
     pi::OMO,
     pi::OMP,
     claude::OPENCLAUDE,
@@ -48,6 +55,7 @@ pub static AGENTS: &[Agent] = &[
     pi::PRIME_AGENT,
     pi::openclaw::QCLAW,
     qwen::QWEN,
+    reasonix::REASONIX,
     pi::SENPI,
     pi::STEPCODE,
     codex::TRAEX,

@@ -9,6 +9,8 @@ pub struct Agent {
     pub opt_in: bool,
     /// A good read replaces a source's records, and its removal clears them.
     pub snapshot: bool,
+    /// A model server. The agents that it serves record the same calls, and nothing ties the two records together.
+    pub serves_other_agents: bool,
     /// A root that the user adds in the config is searched like those of the first store.
     pub stores: &'static [Store],
     pub keeps: &'static [Keeps],
@@ -28,6 +30,7 @@ impl Agent {
         label: "",
         opt_in: false,
         snapshot: false,
+        serves_other_agents: false,
         stores: &[],
         keeps: &[Keeps::Tokens, Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Edits, Keeps::Cwd],
         fields: &[],

@@ -1,5 +1,5 @@
 use itertools::Itertools;
-use pawtrail_agents::{Agent, Keeps};
+use pawtrail_agents::{AGENTS, Agent, Keeps};
 use pawtrail_model::{AgentId, Moment};
 use pawtrail_prices::PriceList;
 use pawtrail_report::{Filter, Usage};
@@ -40,7 +40,32 @@ impl Snapshot {
     pub fn warnings(&self, filter: &Filter) -> Vec<String> {
         let touches = |warning: &&Warning| warning.agent.as_ref().is_none_or(|agent| filter.takes_agent(agent));
         let of_scan = self.warnings.iter().filter(touches).map(|warning| warning.text.clone());
-        self.doubt_about(filter).into_iter().chain(of_scan).chain(self.usage.unmatched(filter)).collect()
+        self.doubt_about(filter)
+            .into_iter()
+            .chain(of_scan)
+            .chain(self.overlaps(filter))
+            .chain(self.usage.unmatched(filter))
+            .collect()
+    }
+
+    /// For each model server whose calls are in the answer beside another agent's.
+    fn overlaps(&self, filter: &Filter) -> impl Iterator<Item = String> {
+        let has_calls =
+            |agents: Vec<AgentId>| !agents.is_empty() && self.usage.has_call(&Filter { agents, ..filter.clone() });
+        let overlaps = move |server: &&Agent| {
+            let known = || self.usage.settled.sources.iter().map(|source| &source.agent);
+            known().any(|agent| agent.as_str() == server.id) && {
+                let taken = known().filter(|agent| filter.takes_agent(agent)).unique().cloned();
+                let (own, others) = taken.partition(|agent| agent.as_str() == server.id);
+                has_calls(own) && has_calls(others)
+            }
+        };
+        AGENTS.iter().filter(|agent| agent.serves_other_agents).filter(overlaps).map(|server| {
+            format!(
+                "any call that {} served to another agent is in this total twice; `--agent` shows them apart",
+                server.label
+            )
+        })
     }
 
     pub fn ledger_warnings(&self) -> impl Iterator<Item = &str> {

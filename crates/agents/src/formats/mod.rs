@@ -13,12 +13,14 @@ mod grok;
 mod hindsight;
 mod iflow;
 mod jcode;
+mod lmstudio;
 mod mcode;
 mod mistral_vibe;
 mod opencode;
 mod pi;
 mod qwen;
 mod reasonix;
+mod unsloth;
 
 use crate::Agent;
 
@@ -43,6 +45,7 @@ pub static AGENTS: &[Agent] = &[
     jcode::JCODE,
     opencode::KILO,
     pi::KIMCHI,
+    lmstudio::LMSTUDIO,
     mcode::MCODE,
     opencode::MIMO,
     mistral_vibe::MISTRAL_VIBE,
@@ -59,6 +62,7 @@ pub static AGENTS: &[Agent] = &[
     pi::SENPI,
     pi::STEPCODE,
     codex::TRAEX,
+    unsloth::UNSLOTH,
     buddy::WORKBUDDY,
     opencode::zcode::ZCODE,
 ];

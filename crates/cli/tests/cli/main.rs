@@ -12,6 +12,7 @@ mod home;
 mod keys;
 mod opencode;
 mod opencode_forks;
+mod overlaps;
 mod pi;
 mod prices;
 mod reports;

@@ -111,9 +111,7 @@ impl Engine {
         meter: &dyn Meter,
         on_read: &(dyn Fn(Reading) + Sync),
     ) -> Result<Archive, EngineError> {
-        // Without a ledger to ask, a folder's repository is looked up afresh.
-        let ledger = Ledger::path(&self.data_dir).exists().then(|| Ledger::open(&self.data_dir).ok()).flatten();
-        let projects = ledger.and_then(|ledger| ledger.projects().ok()).unwrap_or_default();
+        let projects = self.known_projects();
         let host = self.host_knowing(&projects);
         let discovery = discover(&host, &self.targets, |_| true, &Listings::stored_in(&self.data_dir), self.now);
         let excluded = self.excluded_projects();
@@ -129,6 +127,12 @@ impl Engine {
             Ok(Archive { threads: history.threads()?, history, synced, path: self.history_path() })
         };
         sync().map_err(|error| self.history_error(error))
+    }
+
+    /// Without a ledger to ask, a folder's repository is looked up afresh.
+    fn known_projects(&self) -> HashMap<String, String> {
+        let ledger = Ledger::path(&self.data_dir).exists().then(|| Ledger::open(&self.data_dir).ok()).flatten();
+        ledger.and_then(|ledger| ledger.projects().ok()).unwrap_or_default()
     }
 
     fn excluded_projects(&self) -> Filter {
@@ -211,10 +215,11 @@ impl Engine {
     }
 
     pub fn watch_stores(&self) -> Result<Watch, EngineError> {
-        Watch::new(self.host.clone(), self.targets.clone()).map_err(cannot_watch)
+        Watch::new(self.host_knowing(&self.known_projects()), self.targets.clone()).map_err(cannot_watch)
     }
 
     pub fn wait_for_change(&mut self, watch: &mut Watch) -> Result<(), EngineError> {
+        watch.follow_projects(self.host_knowing(&self.known_projects()).projects).map_err(cannot_watch)?;
         watch.next_change().map_err(cannot_watch)?;
         self.now = jiff::Timestamp::now().into();
         Ok(())

@@ -130,7 +130,9 @@ impl Engine {
             ));
         }
 
-        let Discovery { roots, problems: unlisted, .. } = discovery;
+        let Discovery { roots, problems: unlisted, found, .. } = discovery;
+        // Freeing these takes as long as pricing, and no answer waits for it.
+        rayon::spawn(move || drop((found, listings, contents, unsaved)));
         problems.extend(unlisted);
         problems.sort();
         let general = trouble.into_iter().map(|text| Warning { agent: None, text });

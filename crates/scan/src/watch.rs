@@ -52,6 +52,12 @@ impl Watch {
         self.interests.len()
     }
 
+    /// Some agents keep their logs in each project, and a sync can come upon new projects.
+    pub fn follow_projects(&mut self, projects: Vec<String>) -> notify::Result<()> {
+        let known = std::mem::replace(&mut self.host.projects, projects);
+        if known.len() == self.host.projects.len() { Ok(()) } else { self.follow_layout() }
+    }
+
     /// Sleeps until something has changed and then gone quiet.
     pub fn next_change(&mut self) -> notify::Result<()> {
         let (mut first, mut last, mut layout_changed) = (None::<Instant>, Instant::now(), false);

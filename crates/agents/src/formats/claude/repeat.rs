@@ -3,10 +3,14 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use pawtrail_model::{Extras, Key};
 
-use super::line::Line;
+use super::line::{Line, Usage};
+use crate::read::Sink;
 use crate::read::head::Head;
-use crate::read::json::filled;
+use crate::read::json::{self, filled};
+
+const USAGE_KEY: &str = "\"usage\":";
 
 /// What a line must share with the last answer to add nothing to it.
 #[derive(Default)]
@@ -36,13 +40,25 @@ impl Repeat {
         Some(())
     }
 
-    pub fn is(&self, Head { flat: head, nested: message }: Head) -> bool {
+    /// Whether the line adds nothing but, perhaps, larger counts, which then go to the sink.
+    pub fn takes(&self, Head { flat: head, nested: message }: Head, call: Key, sink: &mut Sink) -> Option<()> {
         static SIDECHAIN: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"isSidechain\":true"));
-        let after_usage = || from_usage(message)?.strip_prefix(self.usage.as_slice());
-        !self.opening.is_empty()
-            && message.starts_with(&self.opening)
-            && after_usage().is_some_and(|rest| rest.ends_with(b"}") && holds(rest, &self.request_id))
-            && SIDECHAIN.find(head).is_some() == self.is_sidechain
+        let usage = from_usage(message.strip_prefix(self.opening.as_slice()).filter(|_| !self.opening.is_empty())?)?;
+        let is_same = usage.starts_with(&self.usage);
+        let (usage, rest) = usage.split_at(if is_same { self.usage.len() } else { object_length(usage)? });
+        let is_sidechain = SIDECHAIN.find(head).is_some();
+        (rest.ends_with(b"}") && holds(rest, &self.request_id) && is_sidechain == self.is_sidechain).then_some(())?;
+        if is_same {
+            return Some(());
+        }
+        // Older versions write a partial output count on all blocks but the last.
+        let is_no_digit = |byte: &&u8| !byte.is_ascii_digit();
+        usage.iter().filter(is_no_digit).eq(self.usage.iter().filter(is_no_digit)).then_some(())?;
+        let usage: Usage = json::parse(str::from_utf8(&usage[USAGE_KEY.len()..]).ok()?).ok()?;
+        let is_plain = usage.iterations.as_ref().is_none_or(Vec::is_empty) && usage.extras() == Extras::default();
+        let known = sink.batch.calls.last_mut().filter(|known| is_plain && known.key == call)?;
+        known.tokens = known.tokens.max_each(usage.tokens());
+        Some(())
     }
 }
 

@@ -96,7 +96,9 @@ impl LineFormat for Transcript {
             Some(b"custom-title" | b"ai-title") => usage_only,
             Some(b"assistant" | b"user" | b"system" | b"cost-state" | b"attachment") => false,
             Some(_) => true,
-            None if head.flat.ends_with(b",\"message\":") => usage_only && state.repeat.is(head),
+            None if head.flat.ends_with(b",\"message\":") => {
+                usage_only && state.last.call.is_some_and(|(call, _)| state.repeat.takes(head, call, sink).is_some())
+            }
             None if head.flat.ends_with(b",\"attachment\":") => {
                 head.inner().kind().is_some_and(|kind| usage_only || kind != b"queued_command")
             }

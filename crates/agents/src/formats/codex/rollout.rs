@@ -51,6 +51,9 @@ pub struct State {
     /// Only the last reading of a read is parsed.
     #[serde(skip)]
     quota_line: Vec<u8>,
+    /// The last running total, as it was written.
+    #[serde(skip)]
+    written_total: Vec<u8>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,7 +79,7 @@ impl LineFormat for Rollout {
         match head.kind() {
             Some(b"response_item") => usage_only && !state.awaits_output,
             Some(b"event_msg") => match head.inner().kind() {
-                Some(b"token_count") if state.last_record.is_some() => {
+                Some(b"token_count") if state.last_record.is_some() || state.repeats_total(head.inner().inner()) => {
                     state.keep_quota_line(line);
                     true
                 }
@@ -90,17 +93,15 @@ impl LineFormat for Rollout {
     }
 
     fn line(&self, state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
-        if !sink.wants_conversation() {
-            return state.count(text, sink);
-        }
-        let head = Head::of(text.as_bytes());
+        let head = Head::of(if sink.wants_conversation() { text.as_bytes() } else { &[] });
         let (counts, talks) = match head.kind() {
             Some(b"response_item") => (state.awaits_output, true),
             Some(b"event_msg") => head.inner().kind().map_or((true, true), |kind| (counts(kind), !counts(kind))),
-            kind => (true, kind.is_none()),
+            kind => (true, kind.is_none() && sink.wants_conversation()),
         };
         if counts {
-            state.count(text, sink)?;
+            // A flawed event's repeat may be the only whole record of its call.
+            state.count(text, sink).inspect_err(|_| state.written_total.clear())?;
         }
         if talks { conversation::read(state, text, sink) } else { Ok(()) }
     }
@@ -148,6 +149,15 @@ impl State {
 
     pub fn is_inherited(&self, ordinal: Option<u64>) -> bool {
         ordinal.is_some_and(|ordinal| ordinal < self.own_from)
+    }
+
+    /// A rate limit update repeats the last counts. `info` is the event's first nested value.
+    fn repeats_total(&mut self, info: Head) -> bool {
+        let total = Some(info.nested).filter(|_| info.flat == b"{\"total_token_usage\":");
+        let Some(total) = total.and_then(|total| total.get(..memchr::memchr(b'}', total)?)) else { return false };
+        let is_repeat = total == self.written_total;
+        total.clone_into(&mut self.written_total);
+        is_repeat
     }
 
     fn keep_quota_line(&mut self, line: &[u8]) {

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -31,17 +32,19 @@ pub struct Host {
     pub projects: Vec<String>,
     /// `None` for a home that is not the user's own.
     variables: Option<BTreeMap<OsString, OsString>>,
+    /// The editors' `User` folders, so that many agents share one search for them.
+    editors: Arc<Mutex<Option<Vec<PathBuf>>>>,
 }
 
 impl Host {
     pub fn own(home: PathBuf, platform: Platform, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let variables = variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
-        Self { home, platform, projects: Vec::new(), variables: Some(variables) }
+        Self { home, platform, projects: Vec::new(), variables: Some(variables), editors: Arc::default() }
     }
 
     /// A copied or mounted home, to which this machine's environment and paths do not apply.
     pub fn foreign(home: PathBuf, platform: Platform) -> Self {
-        Self { home, platform, projects: Vec::new(), variables: None }
+        Self { home, platform, projects: Vec::new(), variables: None, editors: Arc::default() }
     }
 
     pub fn is_own(&self) -> bool {
@@ -50,6 +53,15 @@ impl Host {
 
     pub fn variable(&self, name: &str) -> Option<&Path> {
         self.variables.as_ref()?.get(&OsString::from(name)).map(Path::new)
+    }
+
+    pub(crate) fn editors(&self, search: impl FnOnce() -> Vec<PathBuf>) -> Vec<PathBuf> {
+        self.editors.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(search).clone()
+    }
+
+    /// Makes the next root that needs the editors search for them again, since one may have been installed.
+    pub fn forget_editors(&self) {
+        *self.editors.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     /// Where to find a path that a store names. In a foreign home, only paths below their owner's home are found.

@@ -6,6 +6,7 @@
 //!
 //! A new agent is one entry in [`AGENTS`], plus one module under `formats` if its format is new.
 
+mod editors;
 mod formats;
 mod host;
 mod read;

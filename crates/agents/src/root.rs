@@ -1,7 +1,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::{Host, Platform};
+use crate::{Host, Platform, editors};
 
 /// A place to look, as data: a base folder and a path below it, in which a name may hold `*`.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,7 @@ enum Base {
     /// A variable that names a well-known folder, and where that is in the home otherwise.
     Standard(&'static str, &'static str),
     AppConfig,
+    Editors,
     Variable {
         name: &'static str,
         relative_to: Option<&'static Root>,
@@ -54,6 +55,11 @@ impl Root {
     /// Where a desktop app keeps its settings: `~/.config`, `~/Library/Application Support` or `%APPDATA%`.
     pub const fn app_config(below: &'static str) -> Self {
         Self::new(Base::AppConfig, below)
+    }
+
+    /// In the `User` folder of VS Code and of each editor that is built from it.
+    pub const fn in_editors(below: &'static str) -> Self {
+        Self::new(Base::Editors, below)
     }
 
     pub const fn local_app_data(below: &'static str) -> Self {
@@ -130,6 +136,7 @@ impl fmt::Display for Root {
             Base::Home => "~".into(),
             Base::Standard(name, _) | Base::Variable { name, .. } => format!("${name}"),
             Base::AppConfig => "APP".into(),
+            Base::Editors => "EDITOR".into(),
             Base::EachProject => "PROJECT".into(),
             Base::ListedIn { file, .. } => return write!(formatter, "what {file} lists"),
         };
@@ -156,6 +163,7 @@ impl Base {
                 Platform::Macos => vec![host.home.join("Library/Application Support")],
                 Platform::Windows => Self::Standard("APPDATA", "AppData/Roaming").folders(host),
             },
+            Self::Editors => host.editors(|| editors::user_folders(host, &Self::AppConfig.folders(host)[0])),
             Self::Variable { name, relative_to, or_its_child } => {
                 let within = relative_to.and_then(|root| root.paths(host).next()).unwrap_or_default();
                 let place = |entry: &Path| {

@@ -89,6 +89,7 @@ pub fn discover(
     listings: &Listings,
     now: Moment,
 ) -> Discovery {
+    host.forget_editors();
     let (mut roots, mut walks) = (Vec::new(), Vec::new());
     // Two roots can be one folder, through a link or on a disk that ignores letter case.
     let mut seen = HashSet::default();

@@ -3,6 +3,7 @@
 mod aider;
 mod buddy;
 mod claude;
+mod cline;
 mod codex;
 mod commandcode;
 mod cortex;
@@ -29,6 +30,7 @@ pub static AGENTS: &[Agent] = &[
     codex::AUGURE,
     claude::CHERRY_STUDIO,
     claude::CLAUDE,
+    cline::CLINE,
     buddy::CODEBUDDY,
     codex::CODEX,
     commandcode::COMMAND_CODE,
@@ -40,10 +42,12 @@ pub static AGENTS: &[Agent] = &[
     pi::GJC,
     grok::GROK,
     hindsight::HINDSIGHT,
+    cline::IBM_BOB,
     opencode::ICODEMATE,
     iflow::IFLOW,
     jcode::JCODE,
     opencode::KILO,
+    cline::KILOCODE,
     pi::KIMCHI,
     lmstudio::LMSTUDIO,
     mcode::MCODE,
@@ -59,6 +63,7 @@ pub static AGENTS: &[Agent] = &[
     pi::openclaw::QCLAW,
     qwen::QWEN,
     reasonix::REASONIX,
+    cline::ROO,
     pi::SENPI,
     pi::STEPCODE,
     codex::TRAEX,

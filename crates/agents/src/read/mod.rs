@@ -1,5 +1,6 @@
 //! What readers are built from: the traits, the sink, and a driver for each shape of source.
 
+pub(crate) mod cached;
 pub(crate) mod chat_message;
 pub(crate) mod database;
 pub(crate) mod edits;

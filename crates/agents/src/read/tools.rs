@@ -20,7 +20,7 @@ pub fn call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<&Raw>)
 
 #[derive(Deserialize)]
 struct EditArguments<'a> {
-    #[serde(borrow, alias = "filePath", alias = "path", alias = "notebook_path")]
+    #[serde(borrow, alias = "filePath", alias = "filepath", alias = "path", alias = "notebook_path")]
     file_path: Option<Text<'a>>,
     #[serde(alias = "oldString", alias = "old_str", alias = "oldText", alias = "old_text")]
     old_string: Option<Text<'a>>,

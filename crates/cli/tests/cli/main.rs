@@ -4,6 +4,7 @@ mod archive;
 mod bad_input;
 mod ccusage;
 mod claude;
+mod cline;
 mod codex;
 mod every_agent;
 mod gemini;

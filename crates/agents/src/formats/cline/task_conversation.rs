@@ -1,0 +1,118 @@
+//! A task's conversation, as the editor's panel showed it.
+
+use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use serde::Deserialize;
+
+use super::task::Entry;
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::{Sink, edits, tools};
+
+pub struct Conversation<'a> {
+    family: &'static str,
+    origin: &'a Origin<&'a str>,
+    /// The role of the first message, until that has come. Roo Code stores it like an answer.
+    opening: Option<Role>,
+    last_command: Option<Moment>,
+}
+
+#[derive(Deserialize)]
+struct Question {
+    #[serde(alias = "response")]
+    question: String,
+}
+
+#[derive(Deserialize)]
+struct Tool<'a> {
+    #[serde(borrow)]
+    tool: Text<'a>,
+    path: Option<Text<'a>>,
+    content: Option<Text<'a>>,
+    diff: Option<Text<'a>>,
+}
+
+impl<'a> Conversation<'a> {
+    pub fn new(family: &'static str, origin: &'a Origin<&'a str>, is_subtask: bool) -> Self {
+        Self { family, origin, opening: Some(if is_subtask { Role::Task } else { Role::Prompt }), last_command: None }
+    }
+
+    pub fn take(&mut self, entry: &Entry, at: Moment, sink: &mut Sink) {
+        let opening = self.opening.take();
+        let kind = filled(&entry.say).or(filled(&entry.ask)).unwrap_or_default();
+        if entry.partial == Some(true) || kind.starts_with("api_req") {
+            return;
+        }
+        let Some(text) = json::string(&entry.text).filter(|text| !text.is_empty()) else { return };
+        let key = Key::of(self.family, ("message", self.origin.session, at, kind));
+        let id = |at: Moment| at.millis().to_string();
+        let message = match kind {
+            "task" => Message::new(key, at, opening.unwrap_or(Role::Prompt), text),
+            "text" => Message::new(key, at, opening.unwrap_or(Role::Answer), text),
+            "user_feedback" => Message::new(key, at, Role::Prompt, text),
+            "completion_result" => Message::new(key, at, Role::Answer, text),
+            "reasoning" => Message::new(key, at, Role::Thinking, text),
+            "followup" | "plan_mode_respond" => {
+                let asked = json::parse::<Question>(&text).map_or_else(|_| text.to_string(), |asked| asked.question);
+                Message::new(key, at, Role::Answer, asked)
+            }
+            "command" => {
+                self.last_command = Some(at);
+                // The suffix marks a command that needs approval.
+                Message::tool_call(key, at, &id(at), kind, text.trim_end_matches("REQ_APP"))
+            }
+            "command_output" => Message::tool_result(key, at, &id(self.last_command.unwrap_or(at)), false, text),
+            "tool" => {
+                let Ok(tool) = json::parse::<Tool>(&text) else { return };
+                match tool.edits() {
+                    Some(edits) => Message::tool_call(key, at, &id(at), &tool.tool, "").with_edits(edits),
+                    None => tools::call(key, at, &id(at), &tool.tool, json::parse::<Raw>(&text).ok().as_ref()),
+                }
+            }
+            _ => return,
+        };
+        sink.message(self.origin, message);
+    }
+}
+
+impl Tool<'_> {
+    fn edits(&self) -> Option<Vec<Edit>> {
+        let path = filled(&self.path)?;
+        let change = filled(&self.diff).or(filled(&self.content)).unwrap_or_default();
+        let whole = |after: &str| vec![Edit { path: path.into(), before: String::new(), after: after.into() }];
+        match &*self.tool {
+            "fileDeleted" => Some(whole("")),
+            "editedExistingFile" | "newFileCreated" | "appliedDiff" | "insertContent" | "searchAndReplace" => {
+                Some(match replacements(path, change) {
+                    blocks if !blocks.is_empty() => blocks,
+                    _ if change.lines().any(|line| line.starts_with("@@ ")) => edits::from_unified_diff(path, change),
+                    _ => whole(change),
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// One edit for each SEARCH and REPLACE block, in Cline's fences or in Roo Code's.
+fn replacements(path: &str, diff: &str) -> Vec<Edit> {
+    let is_fence = |line: &str, marks: [char; 2], word| line.starts_with(marks) && line.trim_matches(marks) == word;
+    let (mut blocks, mut is_inside, mut is_after) = (Vec::new(), false, false);
+    for line in diff.lines() {
+        if is_fence(line, ['-', '<'], " SEARCH") {
+            blocks.push(Edit { path: path.into(), ..Edit::default() });
+            (is_inside, is_after) = (true, false);
+        } else if is_fence(line, ['+', '>'], " REPLACE") {
+            is_inside = false;
+        } else if line == "=======" && !is_after {
+            is_after = true;
+        } else if let Some(block) = blocks.last_mut().filter(|_| is_inside) {
+            if is_after {
+                block.after.extend([line, "\n"]);
+            } else if line == "-------" && block.before.starts_with(":start_line:") {
+                block.before.clear();
+            } else {
+                block.before.extend([line, "\n"]);
+            }
+        }
+    }
+    blocks
+}

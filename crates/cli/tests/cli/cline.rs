@@ -1,0 +1,34 @@
+use serde_json::{Value, json};
+
+use crate::home::Home;
+
+const TASK: &str = ".cline/data/tasks/7/ui_messages.json";
+const START: i64 = 1_780_000_000_000;
+
+fn spent(second: i64, kind: &str, input: u64) -> Value {
+    let text = json!({ "tokensIn": input, "tokensOut": 0 }).to_string();
+    json!({ "ts": START + 1000 * second, "type": "say", "say": kind, "text": text })
+}
+
+#[test]
+fn calls_that_were_read_before_a_rollback_are_not_counted_again_in_its_sum() {
+    let home = Home::new();
+    home.write(TASK, json!([spent(1, "api_req_started", 100), spent(2, "api_req_started", 20)]).to_string());
+    assert_eq!(home.tokens(), 120);
+    // The sum also holds a call of 3 tokens that came and went between the two reads.
+    home.write(TASK, json!([spent(1, "api_req_started", 100), spent(9, "deleted_api_reqs", 23)]).to_string());
+    assert_eq!(home.tokens(), 123);
+}
+
+#[test]
+fn a_resumed_session_stands_in_for_its_task_only_until_the_task_is_found() {
+    let home = Home::new();
+    let messages = json!({ "messages": [
+        { "id": "a", "role": "assistant", "ts": START, "content": [], "metrics": { "inputTokens": 100 } },
+        { "id": "b", "role": "user", "content": "Warning: this is a legacy conversation." },
+    ] });
+    home.write(".cline/data/sessions/7/7.messages.json", messages.to_string());
+    assert_eq!(home.tokens(), 100);
+    home.write(TASK, json!([spent(1, "api_req_started", 100)]).to_string());
+    assert_eq!(home.tokens(), 100);
+}

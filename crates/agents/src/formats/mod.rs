@@ -6,6 +6,7 @@ mod claude;
 mod cline;
 mod codex;
 mod commandcode;
+mod continue_dev;
 mod cortex;
 mod droid;
 mod fx;
@@ -34,6 +35,7 @@ pub static AGENTS: &[Agent] = &[
     buddy::CODEBUDDY,
     codex::CODEX,
     commandcode::COMMAND_CODE,
+    continue_dev::CONTINUE,
     cortex::CORTEX,
     droid::DROID,
     codex::EVERY_CODE,

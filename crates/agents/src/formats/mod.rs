@@ -23,6 +23,7 @@ mod pi;
 mod qwen;
 mod reasonix;
 mod unsloth;
+mod vscode_chat;
 
 use crate::Agent;
 
@@ -36,6 +37,7 @@ pub static AGENTS: &[Agent] = &[
     codex::CODEX,
     commandcode::COMMAND_CODE,
     continue_dev::CONTINUE,
+    vscode_chat::COPILOT_VSCODE,
     cortex::CORTEX,
     droid::DROID,
     codex::EVERY_CODE,
@@ -61,6 +63,7 @@ pub static AGENTS: &[Agent] = &[
     pi::openclaw::OPENCLAW,
     opencode::OPENCODE,
     pi::PI,
+    vscode_chat::POSITRON,
     pi::PRIME_AGENT,
     pi::openclaw::QCLAW,
     qwen::QWEN,

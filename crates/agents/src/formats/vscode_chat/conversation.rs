@@ -1,0 +1,121 @@
+use std::collections::BTreeMap;
+
+use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use serde::Deserialize;
+
+use super::FAMILY;
+use super::chat::{Metadata, Request};
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::{Sink, tools};
+
+#[derive(Deserialize)]
+struct Typed {
+    text: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Part<'a> {
+    #[serde(borrow)]
+    kind: Option<Text<'a>>,
+    value: Option<Raw<'a>>,
+    name: Option<Text<'a>>,
+    inline_reference: Option<Raw<'a>>,
+    uri: Option<Uri>,
+    edits: Option<Raw<'a>>,
+}
+
+/// A file, or in a reference also a symbol.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Uri {
+    fs_path: Option<String>,
+    path: Option<String>,
+    name: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Round<'a> {
+    #[serde(borrow, rename = "toolCalls")]
+    calls: Vec<ToolCall<'a>>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall<'a> {
+    #[serde(borrow)]
+    id: Text<'a>,
+    name: Text<'a>,
+    arguments: Option<Raw<'a>>,
+}
+
+/// A tool's result, or any node of the tree that it was rendered to.
+#[derive(Deserialize)]
+struct Rendered<'a> {
+    #[serde(borrow, alias = "value", alias = "node", alias = "children", alias = "text")]
+    content: Raw<'a>,
+}
+
+pub fn read(request: &Request, metadata: &Metadata, turn: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+    let key = |role: Role, part: &str| Key::of(FAMILY, (turn, role, part));
+    let said = |role, text: &str| Message::new(key(role, ""), at, role, text.trim());
+    let typed = || json::loosely::<Typed>(&request.message).map(|typed| typed.text);
+    let prompt = json::string(&request.message).map(String::from).or_else(typed);
+    sink.message(origin, said(Role::Prompt, &prompt.unwrap_or_default()));
+
+    let (mut answer, mut thinking, mut edits) = (String::new(), String::new(), Vec::new());
+    for part in json::items::<Part>(&request.response) {
+        let text = || json::string(&part.value).unwrap_or_default();
+        match filled(&part.kind) {
+            None => answer.push_str(&text()),
+            Some("thinking") => thinking.extend([&*text(), "\n"]),
+            Some("inlineReference") => answer.push_str(&part.referred_name().unwrap_or_default()),
+            Some("textEditGroup") => edits.extend(part.edit()),
+            Some(_) if !answer.ends_with('\n') => answer.push_str("\n\n"),
+            Some(_) => {}
+        }
+    }
+    sink.message(origin, said(Role::Thinking, &thinking));
+
+    let results: BTreeMap<String, Raw> = json::loosely(&metadata.tool_call_results).unwrap_or_default();
+    for call in json::items::<Round>(&metadata.tool_call_rounds).iter().flat_map(|round| &round.calls) {
+        let is_edit = matches!(&*call.name, "replace_string_in_file" | "create_file");
+        let read_call = if is_edit { tools::editing_call } else { tools::call };
+        let message = read_call(key(Role::ToolCall, &call.id), at, &call.id, &call.name, call.arguments.as_ref());
+        edits.retain(|shown: &Edit| message.edits.iter().all(|asked| asked.path != shown.path));
+        sink.message(origin, message);
+        if let Some(result) = results.get(&*call.id) {
+            let output = rendered_text(result, 0);
+            sink.message(origin, Message::tool_result(key(Role::ToolResult, &call.id), at, &call.id, false, output));
+        }
+    }
+    if !edits.is_empty() {
+        let call = Message::tool_call(key(Role::ToolCall, ""), at, &turn.to_string(), "textEditGroup", "");
+        sink.message(origin, call.with_edits(edits));
+    }
+    sink.message(origin, said(Role::Answer, &answer));
+}
+
+impl Part<'_> {
+    fn referred_name(&self) -> Option<String> {
+        filled(&self.name).map(Into::into).or_else(|| {
+            let referred: Uri = json::loosely(&self.inline_reference)?;
+            referred.name.or_else(|| Some(referred.path?.rsplit('/').next()?.into()))
+        })
+    }
+
+    fn edit(&self) -> Option<Edit> {
+        let uri = self.uri.as_ref()?;
+        let texts: Vec<_> = json::items::<Vec<Typed>>(&self.edits).into_iter().flatten().map(|new| new.text).collect();
+        Some(Edit { path: uri.fs_path.clone().or(uri.path.clone())?, before: String::new(), after: texts.join("\n") })
+    }
+}
+
+fn rendered_text(node: &Raw, depth: usize) -> String {
+    const DEEPEST: usize = 48;
+    let inner = |node: &Raw| rendered_text(node, depth + 1);
+    match node.get().as_bytes().first().filter(|_| depth < DEEPEST) {
+        Some(b'[') => json::items::<Raw>(node).iter().map(inner).collect(),
+        Some(b'{') => json::loosely::<Rendered>(node).map(|node| inner(&node.content)).unwrap_or_default(),
+        _ => json::string(node).unwrap_or_default().into(),
+    }
+}

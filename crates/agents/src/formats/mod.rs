@@ -7,6 +7,7 @@ mod cline;
 mod codex;
 mod commandcode;
 mod continue_dev;
+mod copilot;
 mod cortex;
 mod droid;
 mod fx;
@@ -37,6 +38,7 @@ pub static AGENTS: &[Agent] = &[
     codex::CODEX,
     commandcode::COMMAND_CODE,
     continue_dev::CONTINUE,
+    copilot::COPILOT,
     vscode_chat::COPILOT_VSCODE,
     cortex::CORTEX,
     droid::DROID,

@@ -6,6 +6,7 @@ mod ccusage;
 mod claude;
 mod cline;
 mod codex;
+mod copilot;
 mod every_agent;
 mod gemini;
 mod history;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::every_agent::fixture;
 use crate::home::Home;
 
 #[test]
@@ -49,4 +50,14 @@ fn an_fx_session_counts_once_through_a_conversion_and_a_fork() {
     let fork = json!({ "seq": 1, "ts": 0, "kind": "session_created", "forked_from": { "id": "old", "seq": 3 } });
     home.log(".fx/sessions/v2/new/log.jsonl", &[fork, fx_usage(2, 10), fx_usage(3, 25), fx_usage(4, 32)]);
     assert_eq!(home.tokens_by("session"), ["new=7", "old=25"]);
+}
+
+#[test]
+fn minimax_transcripts_count_until_its_database_is_there() {
+    const DATABASE: &str = ".minimax/v2/sqlite/runtime-state.sqlite";
+    let (home, _) = fixture("mcode");
+    std::fs::rename(home.path(DATABASE), home.path("aside")).unwrap();
+    assert_eq!(home.tokens(), 220);
+    std::fs::rename(home.path("aside"), home.path(DATABASE)).unwrap();
+    assert_eq!(home.tokens(), 220);
 }

@@ -30,5 +30,11 @@ pub const GROK: Agent = Agent {
 
 const TURN_FIELDS: Fields = Fields {
     kind: "turn_completed",
-    names: &["usage", "usage.modelUsage", "usage.cachedReadTokens", "usage.reasoningTokens"],
+    names: &[
+        "usage",
+        "usage.modelUsage",
+        "usage.cachedReadTokens",
+        "usage.reasoningTokens",
+        "usage.cacheCreationTokens",
+    ],
 };

@@ -111,13 +111,18 @@ impl Stream {
     fn end_turn(&mut self, update: &Update, at: Moment, sink: &mut Sink) -> Result<(), Flaw> {
         let usage = update.usage.as_ref().map(|usage| json::parse::<Usage>(usage.get())).transpose()?;
         let Some(usage) = usage else {
-            sink.saw(&TURN_FIELDS, at, None, &[false; 4]);
+            sink.saw(&TURN_FIELDS, at, None, &[false; 5]);
             return Ok(());
         };
         let turn = filled(&update.prompt_id).ok_or(Flaw::Missing("prompt_id"))?;
         let mut by_model: Vec<_> = usage.model_usage.iter().map(|(model, part)| (Some(model.as_str()), part)).collect();
-        let present =
-            [true, !by_model.is_empty(), usage.cached_read_tokens.is_some(), usage.reasoning_tokens.is_some()];
+        let present = [
+            true,
+            !by_model.is_empty(),
+            usage.cached_read_tokens.is_some(),
+            usage.reasoning_tokens.is_some(),
+            usage.cache_creation_tokens.is_some(),
+        ];
         let disagrees = usage.total_tokens.is_some_and(|total| total.0 != usage.tokens().total());
         sink.saw(&TURN_FIELDS, at, None, &present).disagreeing += u32::from(disagrees);
         if by_model.is_empty() {

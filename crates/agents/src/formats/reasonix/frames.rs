@@ -176,3 +176,31 @@ impl Reader for Frames {
         Ok(Progress::WHOLE)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_batches_change_the_list() {
+        let (mut replay, mut sink) = (Replay::default(), Sink::default());
+        let batches = [
+            ("history/replace", r#"{"messages":[{"id":"a"},{"id":"b"}]}"#, true),
+            ("message/retract", r#"{"messageIds":["b"]}"#, false),
+            ("message/upsert", r#"{"message":{"id":"b","content":"new"}}"#, true),
+            ("message/complete", r#"{"message":{"id":"b","content":"late"}}"#, true),
+            ("message/retract", r#"{"messageIds":["a"]}"#, true),
+        ];
+        for (kind, payload, has_end) in batches {
+            let (begin, payload) = (r#"{"recordType":"batch/begin"}"#, BASE64_STANDARD.encode(payload));
+            let event = format!(r#"{{"recordType":"batch/event","event":{{"kind":"{kind}","payload":"{payload}"}}}}"#);
+            let digest = hex::encode(Sha256::digest(format!("{begin}\0{event}\0")));
+            let end = format!(r#"{{"recordType":"batch/end","sha256":"{digest}"}}"#);
+            for record in [begin, &event].into_iter().chain(has_end.then_some(end.as_str())) {
+                replay.take(record.as_bytes(), &mut sink).unwrap();
+            }
+        }
+        let left: Vec<_> = replay.messages.iter().map(|message| message.json.as_str()).collect();
+        assert_eq!(left, [r#"{"id":"b","content":"new"}"#]);
+    }
+}

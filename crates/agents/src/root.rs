@@ -93,6 +93,10 @@ impl Root {
         Self::new(Base::EachProject, below)
     }
 
+    pub fn is_in_each_project(&self) -> bool {
+        matches!(self.base, Base::EachProject)
+    }
+
     /// The folders that another file names. `list` gets that file's bytes.
     pub const fn listed_in(file: &'static Root, list: fn(&[u8]) -> Vec<String>) -> Self {
         Self::new(Base::ListedIn { file, list }, "")
@@ -219,6 +223,13 @@ mod tests {
         assert_eq!(listed, [Path::new("/a"), Path::new("/h/b")]);
         assert!(paths(Root::home(".app").unless_set("DIR"), Platform::Linux, &set).is_empty());
         assert_eq!(paths(Root::home(".app").unless_set("DIR"), Platform::Linux, &[("DIR", "")]).len(), 1);
+    }
+
+    #[test]
+    fn either_of_two_variables_replaces_the_default() {
+        let root = Root::home(".app").unless_set("NEW").nor_set("OLD");
+        let found = ["NEW", "OLD", "OTHER"].map(|name| paths(root, Platform::Linux, &[(name, "/a")]).len());
+        assert_eq!(found, [0, 0, 1]);
     }
 
     #[test]

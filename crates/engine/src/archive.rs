@@ -113,18 +113,33 @@ impl Engine {
     ) -> Result<Archive, EngineError> {
         let projects = self.known_projects();
         let host = self.host_knowing(&projects);
-        let discovery = discover(&host, &self.targets, |_| true, &Listings::stored_in(&self.data_dir), self.now);
+        let mut discovery = discover(&host, &self.targets, |_| true, &Listings::stored_in(&self.data_dir), self.now);
         let excluded = self.excluded_projects();
         let policy = Policy {
             project_of: &|cwd| projects.get(cwd).cloned().unwrap_or_else(|| repository_of(cwd, &host)),
             keeps: &|thread| !is_among(thread, &excluded),
             excluded: excluded.projects.join("\n"),
         };
-        let sync = || {
+        let mut sync = || {
             let mut history = History::open(&self.data_dir, LONGEST_WAIT)?;
             let mut synced = history.sync(&discovery.found, &policy, meter, on_read)?;
+            let mut threads = history.threads()?;
+            // The ledger has yet to learn of a new project, and never does of one whose agents store no counts.
+            let known: HashSet<_> = host.projects.iter().map(String::as_str).collect();
+            let folders = threads.all().flat_map(|thread| [&thread.cwd, &thread.project]).flatten();
+            let unknown = folders.filter(|folder| !known.contains(folder.as_str())).unique();
+            let inside = self.discover_in(unknown.map(ToString::to_string).collect(), |_| true, &mut discovery);
+            if !inside.is_empty() {
+                let more = history.sync(inside, &policy, meter, on_read)?;
+                if more.files_read > 0 {
+                    threads = history.threads()?;
+                }
+                synced.files_read += more.files_read;
+                synced.messages_added += more.messages_added;
+                synced.problems.extend(more.problems);
+            }
             synced.problems.extend(discovery.problems.iter().cloned());
-            Ok(Archive { threads: history.threads()?, history, synced, path: self.history_path() })
+            Ok(Archive { threads, history, synced, path: self.history_path() })
         };
         sync().map_err(|error| self.history_error(error))
     }

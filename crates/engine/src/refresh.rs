@@ -5,12 +5,14 @@ use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use pawtrail_agents::Host;
+use pawtrail_agents::{Files, Host};
 use pawtrail_history::Reading;
 use pawtrail_ledger::{Contents, Ledger, LedgerError, StoredSource, Unsaved, this_machine};
 use pawtrail_model::{AgentId, Bookmark, Key, Records, Update, settle};
 use pawtrail_report::{Ownership, Usage};
-use pawtrail_scan::{Discovery, Found, Listings, Meter, Problem, discover, in_parallel, removal, repository_of};
+use pawtrail_scan::{
+    Discovery, Found, Listings, Meter, Problem, Target, discover, in_parallel, removal, repository_of,
+};
 
 use crate::snapshot::SourceState;
 use crate::{Engine, Snapshot, Warning};
@@ -50,6 +52,26 @@ impl Engine {
         host
     }
 
+    /// Looks for stores inside projects that have come to light since `discovery`, and adds them to it.
+    /// Returns the sources that are new.
+    pub(crate) fn discover_in<'a>(
+        &self,
+        projects: Vec<String>,
+        wanted: fn(&Files) -> bool,
+        discovery: &'a mut Discovery,
+    ) -> &'a [Found] {
+        if projects.is_empty() {
+            return &[];
+        }
+        let looks_in_projects = |target: &&Target| {
+            target.agent.stores.iter().flat_map(|store| store.roots).any(|root| root.is_in_each_project())
+        };
+        let targets = self.targets.iter().filter(looks_in_projects).cloned().collect_vec();
+        let mut host = self.host.clone();
+        host.projects = projects;
+        discovery.absorb(discover(&host, &targets, wanted, &Listings::default(), self.now))
+    }
+
     /// `readings` are of files that a sync has just read, which need not be read again.
     pub(crate) fn refresh_with(&self, meter: &dyn Meter, readings: &Mutex<HashMap<Key, Reading>>) -> Snapshot {
         let path = Ledger::path(&self.data_dir);
@@ -62,7 +84,7 @@ impl Engine {
         let host = self.host_knowing(&projects);
 
         let is_on = |agent: &str| self.targets.iter().any(|target| target.agent.id == agent);
-        let (loaded, (discovery, listings, prices)) = rayon::join(
+        let (loaded, (mut discovery, listings, prices)) = rayon::join(
             || ledger.as_mut().map(|ledger| ledger.load(&is_on, &[])).transpose(),
             || {
                 let listings = Listings::stored_in(&self.data_dir);
@@ -89,6 +111,19 @@ impl Engine {
         }
 
         let mut delta = self.read_changes(&mut contents, &discovery, readings, meter);
+        let mut new_projects = Vec::new();
+        // A store inside a project can name further projects.
+        loop {
+            let unknown = delta.directories.drain().filter(|cwd| !projects.contains_key(cwd));
+            let located = unknown.map(|cwd| (cwd.clone(), repository_of(&cwd, &host))).collect_vec();
+            let folders = located.iter().flat_map(|(cwd, repository)| [cwd, repository]).unique().cloned().collect();
+            projects.extend(located.iter().cloned());
+            new_projects.extend(located);
+            match self.discover_in(folders, |files| files.holds_usage, &mut discovery) {
+                [] => break,
+                inside => delta = delta.read(inside, &contents, readings, meter),
+            }
+        }
         // Records that have been merged cannot be taken out again, so this rare case starts over.
         if let Some(ledger) = ledger.as_ref().filter(|_| delta.unsaved.iter().any(Unsaved::supersedes)) {
             match ledger.load(&is_on, &delta.unsaved) {
@@ -98,11 +133,7 @@ impl Engine {
                 }
             }
         }
-        let Delta { records, mut unsaved, directories, states, mut problems, .. } = delta;
-        let is_new = |cwd: &String| !projects.contains_key(cwd);
-        let new_projects: Vec<_> =
-            directories.into_iter().filter(is_new).map(|cwd| (cwd.clone(), repository_of(&cwd, &host))).collect();
-        projects.extend(new_projects.iter().cloned());
+        let Delta { records, mut unsaved, states, mut problems, .. } = delta;
         let ownership = Ownership {
             projects,
             machine: self.config.machine.clone().or(contents.machine.take()).unwrap_or_else(this_machine),
@@ -175,13 +206,6 @@ impl Engine {
             delta.records =
                 Records::with_capacity(discovery.found.len(), (bytes / BYTES_PER_CALL).min(1 << 21) as usize);
         }
-        let mut jobs = Vec::new();
-        for found in &discovery.found {
-            match contents.source(found.key).and_then(|stored| stored.bookmark.as_ref()) {
-                Some(bookmark) if found.is_current(bookmark) => delta.note(found, bookmark),
-                bookmark => jobs.push((found, bookmark)),
-            }
-        }
         let snapshots: Vec<_> = self
             .targets
             .iter()
@@ -196,8 +220,26 @@ impl Engine {
                 delta.take(update, unsaved, Some(stored));
             }
         }
+        delta.read(&discovery.found, contents, readings, meter)
+    }
+}
 
-        let delta = Mutex::new(delta);
+impl Delta {
+    fn read(
+        mut self,
+        sources: &[Found],
+        contents: &Contents,
+        readings: &Mutex<HashMap<Key, Reading>>,
+        meter: &dyn Meter,
+    ) -> Self {
+        let mut jobs = Vec::new();
+        for found in sources {
+            match contents.source(found.key).and_then(|stored| stored.bookmark.as_ref()) {
+                Some(bookmark) if found.is_current(bookmark) => self.note(found, bookmark),
+                bookmark => jobs.push((found, bookmark)),
+            }
+        }
+        let delta = Mutex::new(self);
         meter.begin("Reading logs", jobs.iter().map(|(found, before)| found.unread(*before)).sum());
         in_parallel(jobs, meter, |found, before| {
             let stored = contents.source(found.key);
@@ -226,9 +268,7 @@ impl Engine {
         });
         delta.into_inner().expect("no reader panics with the lock")
     }
-}
 
-impl Delta {
     fn note(&mut self, found: &Found, bookmark: &Bookmark) {
         self.problems.extend(found.damage(bookmark));
         self.states.push(SourceState {

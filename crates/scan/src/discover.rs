@@ -39,6 +39,20 @@ pub struct Discovery {
     pub relisted: Relisted,
 }
 
+impl Discovery {
+    /// Takes in what a later look found besides, and returns the sources that are new.
+    pub fn absorb(&mut self, mut later: Self) -> &[Found] {
+        let (known, count): (HashSet<_>, _) = (self.found.iter().map(|found| found.key).collect(), self.found.len());
+        let searched: HashSet<_> = self.roots.iter().map(|root| (&root.agent, &root.path)).collect();
+        later.roots.retain(|root| !searched.contains(&(&root.agent, &root.path)));
+        later.problems.retain(|problem| !self.problems.contains(problem));
+        self.roots.extend(later.roots);
+        self.problems.extend(later.problems);
+        self.found.extend(later.found.into_iter().filter(|found| !known.contains(&found.key)));
+        &self.found[count..]
+    }
+}
+
 /// A source that is there now.
 pub struct Found {
     pub agent: &'static Agent,

@@ -65,8 +65,6 @@ fn each_fixture_gives_its_snapshot_with_no_warning_or_finding() {
 
 fn check(id: &str) {
     let (home, setup) = fixture(id);
-    // A store inside a project is found once the ledger knows that project, perhaps from another agent.
-    home.text(&format!("daily {setup}"));
     let options = format!("{setup} --agent {id}");
     let report = home.json(&format!("daily {options}"));
     let mut lines = Vec::new();

@@ -17,6 +17,7 @@ mod opencode_forks;
 mod overlaps;
 mod pi;
 mod prices;
+mod project_stores;
 mod reports;
 mod stores;
 mod tables;

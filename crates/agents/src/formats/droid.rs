@@ -1,9 +1,8 @@
 //! Factory's Droid: a transcript with no counts, and beside it the session's settings with one running total.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::UNIX_EPOCH;
 
 use pawtrail_model::{Counts, Extras, Includes, Key, Message, Moment, Name, Origin, Role, RunningTotal};
 use serde::de::IgnoredAny;
@@ -170,10 +169,7 @@ impl Reader for SessionTotal {
         let mut session = Session::of(source);
         let transcript = source.path.with_file_name(format!("{}.jsonl", session.id));
         let last_answer = if transcript.is_file() { look_at_both_ends(&transcript, &mut session)? } else { None };
-        let (at, last_model) = match last_answer {
-            Some(answer) => answer,
-            None => (modified(source.path)?, None),
-        };
+        let (at, last_model) = last_answer.unwrap_or_else(|| (source.modified(), None));
 
         let model = settings.model.as_deref().or(last_model.as_deref());
         let counts = [usage.input_tokens, usage.cache_read_tokens, usage.cache_creation_tokens, usage.output_tokens];
@@ -218,9 +214,4 @@ fn look_at_both_ends(transcript: &Path, session: &mut Session) -> io::Result<Opt
         }
     }
     Ok(None)
-}
-
-fn modified(path: &Path) -> io::Result<Moment> {
-    let age = fs::metadata(path)?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-    Ok(Moment::default().plus(age.as_millis() as i64))
 }

@@ -158,3 +158,15 @@ fn codex_home_moves_the_root_and_an_odd_cwd_costs_no_call() {
     home.log(log("two").replace(".codex", "other"), &[start, record("r2", 1, [20, 0, 0])]);
     assert_eq!(home.tokens_by("project"), ["none=20"]);
 }
+
+#[test]
+fn every_codes_rollout_counts_among_codexs_too() {
+    let rollout = include_str!(
+        "../../../../fixtures/agents/every-code/.code/sessions/2026/11/03/rollout-2026-11-03T10-00-00-s1.jsonl"
+    );
+    let home = Home::new();
+    home.write(log("s1"), rollout);
+    assert_eq!(home.tokens_by("model"), ["gpt-5.4=330", "gpt-5.5=1120"]);
+    home.write(".code/sessions/rollout-copy.jsonl", rollout);
+    assert_eq!(home.tokens(), 1450);
+}

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 use memchr::memmem;
-use pawtrail_model::{Call, Counts, Grain, Key, Moment, Name, Origin, Tokens};
+use pawtrail_model::{Call, Counts, Grain, Key, Name, Origin, Tokens};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -13,7 +12,7 @@ use super::{EXECUTION_FIELDS, FAMILY};
 use crate::read::json::{self, Count};
 use crate::read::log::LineFormat;
 use crate::read::watched::Watched;
-use crate::read::{Flaw, Sink, Source};
+use crate::read::{Flaw, Sink, Source, local_time};
 
 const PREPARED: &str = "Model prepared:";
 const FINISHED: &str = "Agent execution successful with usage:";
@@ -55,8 +54,8 @@ impl LineFormat for EditorLog {
             return Ok(());
         };
         let session = agent(head).ok_or(Flaw::Missing("agent"))?;
-        let local = local_second(head).ok_or(Flaw::Missing("time"))?;
-        let at = Moment::from(TimeZone::system().to_timestamp(local).map_err(|_| Flaw::Missing("time"))?);
+        let local = local_second(head).ok_or(Flaw::Missing("time"))?.to_string();
+        let at = local_time::parse(&local).ok_or(Flaw::Missing("time"))?;
         let usage: Watched<Usage> = json::parse(usage)?;
         let present = [usage.cached_miss_tokens, usage.cache_tokens, usage.output_tokens].map(|count| count.is_some());
         usage.report_to(sink.saw(&EXECUTION_FIELDS, at, None, &present));
@@ -68,7 +67,7 @@ impl LineFormat for EditorLog {
             usage.cached_miss_tokens.map(|missed| missed.0).or(uncached).ok_or(Flaw::Missing("cachedMissTokens"))?;
         let tokens = Tokens::from(Counts { input, cache_read, cache_write, output, ..Counts::default() });
         // Two logs hold each line, stamped some milliseconds apart.
-        let key = Key::of(FAMILY, (session, local.to_string(), tokens));
+        let key = Key::of(FAMILY, (session, local, tokens));
         let model = models.get(session).map(Name::as_str);
         sink.call(&Origin { session, model, grain: Grain::Sum, ..Origin::default() }, Call::new(key, at, tokens));
         Ok(())

@@ -14,6 +14,7 @@ mod registry;
 mod root;
 
 pub use formats::AGENTS;
+pub use formats::cursor::{CURSOR, ExportError, read_usage_export};
 pub use host::{Host, Platform};
 pub use read::database::side_file;
 pub use read::{Conversations, Extent, Progress, ReadError, Reader, Shape, Sink, Source};

@@ -8,8 +8,8 @@ use pawtrail_engine::{Options, Platform, Selection, parse_weekday};
 use strum::VariantNames;
 
 use crate::commands::{
-    agents, blocks, explain, export, files, forget, grouped, periods, price, prices, resume, search, sessions, show,
-    sync, tools, watchdog,
+    agents, blocks, explain, export, files, forget, grouped, import, periods, price, prices, resume, search, sessions,
+    show, sync, tools, watchdog,
 };
 use crate::output::Format;
 
@@ -69,6 +69,8 @@ pub enum Command {
     Sync(sync::Arguments),
     /// Write calls and conversations as JSON Lines or CSV
     Export(export::Arguments),
+    /// Add Cursor's usage from the CSV that its dashboard exports
+    Import(import::Arguments),
     /// Remove conversations for good, by --session, --project, --since or --until
     Forget(forget::Arguments),
     /// Check for unknown model ids, changed rates and changed log formats

@@ -9,6 +9,7 @@ mod commandcode;
 mod continue_dev;
 mod copilot;
 mod cortex;
+pub(crate) mod cursor;
 mod droid;
 mod fx;
 mod gemini;
@@ -41,6 +42,7 @@ pub static AGENTS: &[Agent] = &[
     copilot::COPILOT,
     vscode_chat::COPILOT_VSCODE,
     cortex::CORTEX,
+    cursor::CURSOR,
     droid::DROID,
     codex::EVERY_CODE,
     fx::FX,

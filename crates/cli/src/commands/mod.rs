@@ -9,6 +9,7 @@ pub mod export;
 pub mod files;
 pub mod forget;
 pub mod grouped;
+pub mod import;
 mod overview;
 pub mod periods;
 pub mod price;
@@ -76,6 +77,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Resume(arguments)) => resume::run(context, arguments),
         Some(Command::Sync(arguments)) => sync::run(context, arguments),
         Some(Command::Export(arguments)) => export::run(context, arguments),
+        Some(Command::Import(arguments)) => import::run(context, arguments),
         Some(Command::Forget(arguments)) => forget::run(context, arguments),
         Some(Command::Watchdog(arguments)) => return watchdog::run(context, arguments, cli.setup.offline),
     }?;

@@ -11,6 +11,7 @@ mod every_agent;
 mod gemini;
 mod history;
 mod home;
+mod import;
 mod keys;
 mod opencode;
 mod opencode_forks;

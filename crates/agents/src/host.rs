@@ -30,6 +30,8 @@ pub struct Host {
     pub platform: Platform,
     /// Working directories seen so far, as their stores name them.
     pub projects: Vec<String>,
+    /// Windows' roaming folder, where that need not be `AppData/Roaming` in the home.
+    pub roaming: Option<PathBuf>,
     /// `None` for a home that is not the user's own.
     variables: Option<BTreeMap<OsString, OsString>>,
     /// The editors' `User` folders, so that many agents share one search for them.
@@ -39,12 +41,19 @@ pub struct Host {
 impl Host {
     pub fn own(home: PathBuf, platform: Platform, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
         let variables = variables.into_iter().filter(|(_, value)| !value.is_empty()).collect();
-        Self { home, platform, projects: Vec::new(), variables: Some(variables), editors: Arc::default() }
+        Self {
+            home,
+            platform,
+            projects: Vec::new(),
+            roaming: None,
+            variables: Some(variables),
+            editors: Arc::default(),
+        }
     }
 
     /// A copied or mounted home, to which this machine's environment and paths do not apply.
     pub fn foreign(home: PathBuf, platform: Platform) -> Self {
-        Self { home, platform, projects: Vec::new(), variables: None, editors: Arc::default() }
+        Self { home, platform, projects: Vec::new(), roaming: None, variables: None, editors: Arc::default() }
     }
 
     pub fn is_own(&self) -> bool {

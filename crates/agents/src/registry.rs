@@ -56,6 +56,8 @@ pub struct Files {
     pub except: &'static [&'static str],
     /// Given a name and all of its folder's names in order, whether another file holds the same.
     pub superseded: Option<fn(&str, &[&str]) -> bool>,
+    /// A rule for a file's name that no glob can say.
+    pub accepts: fn(&str) -> bool,
     /// False for files that a usage scan need not open, such as a list of titles.
     pub holds_usage: bool,
     pub reader: &'static dyn Reader,
@@ -63,7 +65,7 @@ pub struct Files {
 
 impl Files {
     pub const fn new(pattern: &'static str, reader: &'static dyn Reader) -> Self {
-        Self { pattern, except: &[], superseded: None, holds_usage: true, reader }
+        Self { pattern, except: &[], superseded: None, accepts: |_| true, holds_usage: true, reader }
     }
 
     pub const fn except(self, except: &'static [&'static str]) -> Self {
@@ -72,6 +74,10 @@ impl Files {
 
     pub const fn unless_superseded(self, superseded: fn(&str, &[&str]) -> bool) -> Self {
         Self { superseded: Some(superseded), ..self }
+    }
+
+    pub const fn only_if(self, accepts: fn(&str) -> bool) -> Self {
+        Self { accepts, ..self }
     }
 
     pub const fn without_usage(self) -> Self {

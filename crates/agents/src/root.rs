@@ -20,6 +20,7 @@ enum Base {
     Standard(&'static str, &'static str),
     AppConfig,
     Editors,
+    Roaming,
     Variable {
         name: &'static str,
         relative_to: Option<&'static Root>,
@@ -60,6 +61,11 @@ impl Root {
     /// In the `User` folder of VS Code and of each editor that is built from it.
     pub const fn in_editors(below: &'static str) -> Self {
         Self::new(Base::Editors, below)
+    }
+
+    /// Windows' own roaming folder, which `%APPDATA%` does not move.
+    pub const fn roaming(below: &'static str) -> Self {
+        Self::new(Base::Roaming, below).on(&[Platform::Windows])
     }
 
     pub const fn local_app_data(below: &'static str) -> Self {
@@ -141,6 +147,7 @@ impl fmt::Display for Root {
             Base::Standard(name, _) | Base::Variable { name, .. } => format!("${name}"),
             Base::AppConfig => "APP".into(),
             Base::Editors => "EDITOR".into(),
+            Base::Roaming => "ROAMING".into(),
             Base::EachProject => "PROJECT".into(),
             Base::ListedIn { file, .. } => return write!(formatter, "what {file} lists"),
         };
@@ -168,6 +175,7 @@ impl Base {
                 Platform::Windows => Self::Standard("APPDATA", "AppData/Roaming").folders(host),
             },
             Self::Editors => host.editors(|| editors::user_folders(host, &Self::AppConfig.folders(host)[0])),
+            Self::Roaming => vec![host.roaming.clone().unwrap_or_else(|| host.home.join("AppData/Roaming"))],
             Self::Variable { name, relative_to, or_its_child } => {
                 let within = relative_to.and_then(|root| root.paths(host).next()).unwrap_or_default();
                 let place = |entry: &Path| {

@@ -64,7 +64,7 @@ impl Engine {
         let platform = options.platform.unwrap_or(Platform::THIS);
         let host = match &options.home {
             Some(home) => Host::foreign(existing_folder(home)?, platform),
-            None => Host::own(folders()?.home_dir().to_owned(), platform, env::vars_os()),
+            None => own_host(folders()?.home_dir(), platform),
         };
         let data_dir = match (options.data_dir, &options.home) {
             (Some(named), _) => named,
@@ -175,6 +175,19 @@ impl Engine {
     pub fn is_own_home(&self) -> bool {
         self.host.is_own()
     }
+}
+
+fn own_host(home: &Path, platform: Platform) -> Host {
+    #[cfg_attr(not(windows), expect(unused_mut))]
+    let mut host = Host::own(home.to_owned(), platform, env::vars_os());
+    #[cfg(windows)]
+    {
+        // The profile's own folder is read only while the home is that profile.
+        let home = host.variable("HOME").filter(|named| named.is_absolute()).unwrap_or(home);
+        let is_profile = dirs::home_dir().is_some_and(|profile| profile == home);
+        host.roaming = if is_profile { dirs::config_dir() } else { Some(home.join("AppData/Roaming")) };
+    }
+    host
 }
 
 fn existing_folder(home: &Path) -> Result<PathBuf, EngineError> {

@@ -167,6 +167,9 @@ impl PriceList {
         if ids::is_router(&model) {
             return Err(Unpriced::Router);
         }
+        if provider.as_deref().is_some_and(|provider| provider.starts_with("unpriced:")) {
+            return Err(Unpriced::Undisclosed);
+        }
         let with_fallbacks = |name| Some((name, self.catalogues().find_map(|catalogue| catalogue.fallbacks(name))?));
         let route = provider.as_deref().map(ids::catalogue_name).and_then(with_fallbacks);
         let is_makers_price = route.is_none();

@@ -37,6 +37,8 @@ pub enum Unpriced {
     Local,
     #[error("this id picks a model at run time, and the record does not say which")]
     Router,
+    #[error("the agent does not say which model this is")]
+    Undisclosed,
     #[error("its price has a rule that token counts cannot settle")]
     Unsupported,
     #[error("no rate is known for this speed or service tier on this date")]

@@ -151,8 +151,8 @@ impl Walk {
                 listing.push((Action::Repeat, name.clone()));
             }
             let can_match = is_folder == (!is_last || self.files.reader.shape() == Shape::Folder);
-            if can_match && step.matches(name) && !(is_last && self.files.superseded.is_some_and(|is| is(name, &names)))
-            {
+            let is_wanted = || (self.files.accepts)(name) && !self.files.superseded.is_some_and(|is| is(name, &names));
+            if can_match && step.matches(name) && (!is_last || is_wanted()) {
                 listing.push((if is_last { Action::Take } else { Action::Advance }, name.clone()));
             }
         }

@@ -2,6 +2,7 @@
 
 mod aider;
 mod buddy;
+mod catpaw;
 mod claude;
 mod cline;
 mod codex;
@@ -32,6 +33,7 @@ use crate::Agent;
 pub static AGENTS: &[Agent] = &[
     aider::AIDER,
     codex::AUGURE,
+    catpaw::CATPAW,
     claude::CHERRY_STUDIO,
     claude::CLAUDE,
     cline::CLINE,

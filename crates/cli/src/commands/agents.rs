@@ -28,7 +28,10 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         Format::Csv | Format::Markdown | Format::Html | Format::Jsonl => context.out.table(table(context, &all))?,
         Format::Table => {
             let is_asked_for = !context.engine.filter.agents.is_empty();
-            let (shown, absent): (Vec<_>, Vec<_>) = all.iter().partition(|health| is_asked_for || health.is_present());
+            // Nothing else would tell the user that an opt-in agent can be read here.
+            let is_offered = |health: &AgentHealth| health.agent.opt_in && !health.roots.is_empty();
+            let (shown, absent): (Vec<_>, Vec<_>) =
+                all.iter().partition(|health| is_asked_for || health.is_present() || is_offered(health));
             shown.into_iter().try_for_each(|health| describe(context, health))?;
             if !absent.is_empty() {
                 let ids = absent.iter().map(|health| health.agent.id).join(", ");

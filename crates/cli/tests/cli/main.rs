@@ -2,6 +2,7 @@
 
 mod archive;
 mod bad_input;
+mod catpaw;
 mod ccusage;
 mod claude;
 mod cline;

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
+use pawtrail_agents::AGENTS;
 use pawtrail_model::Usd;
 use pawtrail_prices::{Alias, OwnPrice};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::EngineError;
+use crate::plugins::PluginConfig;
 use crate::setup::{find_agent, parse_weekday, parse_zone};
 
 #[derive(Default, Deserialize)]
@@ -27,6 +29,7 @@ pub struct Config {
     pub user: Option<String>,
     pub history: HistoryConfig,
     pub agents: BTreeMap<String, AgentConfig>,
+    pub plugins: BTreeMap<String, PluginConfig>,
     pub prices: BTreeMap<String, OwnPrice>,
     pub aliases: BTreeMap<String, Alias>,
     pub watchdog: pawtrail_watchdog::Allowlist,
@@ -73,7 +76,11 @@ impl Config {
             let hint = if is_dotted_id { "\nan id with a dot needs quotes, as in [prices.\"gpt-5.9\"]" } else { "" };
             format!("{}{hint}", error.to_string().trim_end())
         })?;
-        let by_own_id = |(id, settings): (String, _)| match find_agent(&id) {
+        for (id, plugin) in &config.plugins {
+            plugin.check(id).map_err(|cause| format!("in [plugins.{id}]: {cause}"))?;
+        }
+        let by_own_id = |(id, settings): (String, _)| match find_agent(AGENTS, &id) {
+            _ if config.plugins.contains_key(&id) => Ok((id, settings)),
             Ok(agent) => Ok((agent.id.to_owned(), settings)),
             Err(cause) => Err(format!("in [agents.{id}]: {cause}")),
         };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pawtrail_agents::{AGENTS, Agent, Keeps};
+use pawtrail_agents::{Agent, Keeps};
 use pawtrail_model::{AgentId, Moment};
 use pawtrail_report::{Dimension, Filter, Sums};
 use pawtrail_scan::{Listings, discover};
@@ -46,12 +46,12 @@ impl AgentHealth {
 }
 
 impl Engine {
-    /// For every agent in the registry, those that were found first.
+    /// For every agent and plugin, those that were found first.
     pub fn health(&self, snapshot: &Snapshot) -> Vec<AgentHealth> {
         let report = snapshot.usage.report(&[Dimension::Agent], &Filter::default(), &self.calendar);
         let sums = |agent: &Agent| report.rows.iter().find(|row| row.key(0) == Some(agent.id)).map(|row| row.sums);
         let mut all: Vec<_> =
-            AGENTS.iter().map(|agent| self.health_of(agent, sums(agent).unwrap_or_default(), snapshot)).collect();
+            self.agents.iter().map(|agent| self.health_of(agent, sums(agent).unwrap_or_default(), snapshot)).collect();
         all.sort_by_key(|health| (health.status, health.agent.id));
         all
     }

@@ -12,6 +12,7 @@ mod import;
 mod overview;
 mod own_prices;
 mod plan;
+mod plugins;
 mod refresh;
 mod resume;
 mod setup;

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use pawtrail_model::{AgentId, Name};
 use pawtrail_report::Filter;
 
-use crate::setup::find_agent;
 use crate::snapshot::the_one_session;
 use crate::{Engine, EngineError, Snapshot};
 
@@ -46,7 +45,7 @@ impl Engine {
         let (agent, cwd) =
             counted.or_else(archived).ok_or_else(|| failure("all of its calls are another session's".into()))?;
 
-        let entry = find_agent(agent.as_str()).map_err(&failure)?;
+        let entry = self.agent(agent.as_str()).map_err(&failure)?;
         if entry.resume.is_empty() {
             return Err(failure(format!("{} has no command for that", entry.label)));
         }

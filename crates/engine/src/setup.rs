@@ -52,6 +52,8 @@ pub struct Engine {
     pub(crate) config: Config,
     /// `None` for another home, whose numbers the user's own config must not change.
     pub(crate) config_path: Option<PathBuf>,
+    /// The registry's, and then the config's plugins.
+    pub(crate) agents: Vec<&'static Agent>,
     /// The agents that are switched on.
     pub(crate) targets: Vec<Target>,
 }
@@ -101,17 +103,22 @@ impl Engine {
             host,
             config,
             config_path,
+            agents: Vec::new(),
             targets: Vec::new(),
         };
+        let plugins =
+            engine.config.plugins.iter().map(|(id, plugin)| plugin.agent(id, |path| engine.configured_path(path)));
+        engine.agents = AGENTS.iter().chain(plugins).collect();
         engine.filter = engine.filter_for(options.selection)?;
-        engine.targets = AGENTS.iter().filter(|agent| engine.is_on(agent)).map(|agent| engine.target(agent)).collect();
+        engine.targets =
+            engine.agents.iter().filter(|agent| engine.is_on(agent)).map(|agent| engine.target(agent)).collect();
         Ok(engine)
     }
 
     pub fn filter_for(&self, selection: Selection) -> Result<Filter, EngineError> {
         let dates =
             DateRange::parse(selection.since.as_deref(), selection.until.as_deref(), self.calendar.date(self.now));
-        let agents = selection.agents.iter().map(|id| find_agent(id).map(|agent| AgentId::new(agent.id)));
+        let agents = selection.agents.iter().map(|id| self.agent(id).map(|agent| AgentId::new(agent.id)));
         let tidy = |values: Vec<String>| {
             values.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect_vec()
         };
@@ -133,7 +140,7 @@ impl Engine {
 
     /// Narrows the filter to one agent, without turning it on.
     pub fn only_agent(&mut self, id: &str) -> Result<(), EngineError> {
-        self.filter.agents = vec![AgentId::new(find_agent(id).map_err(EngineError::WrongCall)?.id)];
+        self.filter.agents = vec![AgentId::new(self.agent(id).map_err(EngineError::WrongCall)?.id)];
         Ok(())
     }
 
@@ -155,12 +162,18 @@ impl Engine {
     }
 
     pub(crate) fn target(&self, agent: &'static Agent) -> Target {
+        let of_plugin = self.config.plugins.get(agent.id).into_iter().flat_map(|plugin| &plugin.roots);
+        let added = self.config.agents.get(agent.id).into_iter().flat_map(|settings| &settings.roots);
+        Target { agent, extra_roots: of_plugin.chain(added).map(|root| self.configured_path(root)).collect() }
+    }
+
+    fn configured_path(&self, path: &Path) -> PathBuf {
         let beside_config = self.config_path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
-        let place = |root: &PathBuf| {
-            root.strip_prefix("~").map_or_else(|_| beside_config.join(root), |rest| self.host.home.join(rest))
-        };
-        let roots = self.config.agents.get(agent.id).into_iter().flat_map(|settings| &settings.roots);
-        Target { agent, extra_roots: roots.map(place).collect() }
+        path.strip_prefix("~").map_or_else(|_| beside_config.join(path), |rest| self.host.home.join(rest))
+    }
+
+    pub(crate) fn agent(&self, id: &str) -> Result<&'static Agent, String> {
+        find_agent(self.agents.iter().copied(), id)
     }
 
     pub fn price_list(&self) -> PriceList {
@@ -195,12 +208,17 @@ fn existing_folder(home: &Path) -> Result<PathBuf, EngineError> {
     folder.ok_or_else(|| EngineError::WrongCall(format!("--home {} is not a folder", home.display())))
 }
 
-pub(crate) fn find_agent(id: &str) -> Result<&'static Agent, String> {
+pub(crate) fn find_agent(
+    among: impl IntoIterator<Item = &'static Agent> + Clone,
+    id: &str,
+) -> Result<&'static Agent, String> {
     let id = id.trim();
-    let agent = AGENTS.iter().find(|agent| agent.id.eq_ignore_ascii_case(id) || agent.label.eq_ignore_ascii_case(id));
+    let with = |name: fn(&Agent) -> &str| among.clone().into_iter().find(|agent| name(agent).eq_ignore_ascii_case(id));
+    let agent = with(|agent| agent.id).or_else(|| with(|agent| agent.label));
     agent.ok_or_else(|| {
         let start = id.chars().take(3).collect::<String>().to_lowercase();
-        let alike = AGENTS.iter().filter(|agent| agent.id.starts_with(&start)).take(5).map(|agent| agent.id).join(", ");
+        let alike =
+            among.into_iter().filter(|agent| agent.id.starts_with(&start)).take(5).map(|agent| agent.id).join(", ");
         let guess = if alike.is_empty() { alike } else { format!(" (similar: {alike})") };
         format!("there is no agent `{id}`{guess}; `pawtrail agents` lists them all")
     })

@@ -18,6 +18,7 @@ mod opencode;
 mod opencode_forks;
 mod overlaps;
 mod pi;
+mod plugins;
 mod prices;
 mod project_stores;
 mod reports;

@@ -1,0 +1,110 @@
+//! Agents that the config adds: a known format in another place, or a program.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::home::{CONFIG, Home, files_in};
+use crate::stores::claude::{LOG, answer};
+
+const START: &str = r#"echo '{"type":"start","protocol":1}'"#;
+const END: &str = r#"echo '{"type":"end","cursor":"next"}'"#;
+
+fn call(id: &str, change: Value) -> String {
+    let mut call = json!({
+        "type": "call", "id": id, "at": "2026-12-02T10:00:00Z", "session": "s", "inputTokens": 100, "outputTokens": 20,
+    });
+    call.as_object_mut().unwrap().extend(change.as_object().unwrap().clone());
+    format!("echo '{call}'")
+}
+
+/// The plugin `own`, a shell script, has given one call of 120 tokens.
+fn home_with_script() -> Home {
+    let home = Home::new().with_variable("PATH", std::env::var_os("PATH").unwrap());
+    home.write(CONFIG, "[plugins.own]\ncommand = ['sh', 'own.sh']\nroots = ['~/own.log']\ntimeout = 5");
+    next_script(&home, &[START, &call("a", json!({})), END]);
+    assert_eq!(home.tokens(), 120);
+    home
+}
+
+/// Also makes the log grow, so that the script is run.
+fn next_script(home: &Home, lines: &[&str]) {
+    home.write(".config/pawtrail/own.sh", lines.join("\n"));
+    home.append("own.log", "more\n");
+}
+
+#[test]
+fn a_fork_is_read_by_its_parents_reader_under_its_own_id() {
+    let home = Home::new().with_log(LOG, &[answer("a", 0, [100, 0, 0, 0])]);
+    home.log(LOG.replace(".claude", ".fork"), &[answer("b", 1, [20, 0, 0, 0])]);
+    home.write(CONFIG, "[plugins.fork]\nlike = 'claude'\nroots = ['~/.fork']\n[agents.fork]\nenabled = true");
+    assert_eq!(home.tokens_by("agent"), ["claude=100", "fork=20"]);
+    assert_eq!(home.tokens_by("agent --agent fork"), ["fork=20"]);
+    assert_eq!(home.json("agents fork")["agents"][0]["roots"], json!([{ "path": home.path(".fork"), "exists": true }]));
+    assert_eq!(home.tokens_by("agent --home ."), ["claude=100"]);
+}
+
+#[test]
+fn a_wrong_entry_stops_the_run_and_says_why() {
+    let home = Home::new();
+    for (id, keys, cause) in [
+        ("claude", "like = 'codex'", "reads this agent itself"),
+        ("Own", "like = 'codex'", "a-z"),
+        ("own", "like = 'nope'", "no agent `nope`"),
+        ("own", "", "either `like` or `command`"),
+        ("own", "like = 'codex'\nfiles = '*'", "go with `command`"),
+        ("own", "command = []", "names no program"),
+        ("own", "command = ['own']\nfiles = 'logs/**'", "must follow `**`"),
+    ] {
+        home.write(CONFIG, format!("[plugins.{id}]\nroots = ['~']\n{keys}"));
+        let run = home.run("daily");
+        assert!(run.status == 1 && run.stderr.contains(cause), "{keys}: {}", run.stderr);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_example_gives_calls_and_messages() {
+    let home = Home::new().with_variable("PATH", std::env::var_os("PATH").unwrap());
+    let example = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/plugin"));
+    example.iter().for_each(|(below, bytes)| home.write(below, bytes));
+    assert_eq!(home.tokens_by("agent --config config.toml"), ["scribe=1230"]);
+    let first = String::from_utf8(example[Path::new("logs/naming.jsonl")].clone()).unwrap();
+    home.append("logs/naming.jsonl", first.replace("t1", "t2"));
+    assert_eq!(home.tokens_by("agent --config config.toml"), ["scribe=2460"]);
+    assert_eq!(home.text("export --only messages --config config.toml").matches("Steep Hill.").count(), 2);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_program_gets_its_cursor_back_and_is_run_only_for_a_change() {
+    let home = home_with_script();
+    next_script(&home, &["cat >> requests", START, &call("a", json!({})), &call("b", json!({})), END]);
+    assert_eq!([home.tokens(), home.tokens()], [240, 240]);
+    let requests = std::fs::read(home.path(".config/pawtrail/requests")).unwrap();
+    let wanted = json!({ "protocol": 1, "path": home.path("own.log"), "cursor": "next", "conversation": false });
+    assert_eq!(serde_json::from_slice::<Value>(&requests).unwrap(), wanted);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_program_that_fails_hangs_or_floods_is_reported_and_its_earlier_calls_stay() {
+    let (home, good) = (home_with_script(), call("b", json!({})));
+    for (lines, cause) in [
+        (&[START, &good, END, "exit 3"][..], "failed (exit status: 3)"),
+        (&[START, &good, "exec sleep 600"], "had not finished"),
+        (&[START, &good, "exec cat /dev/zero"], "more than 128 MiB"),
+        (&[START, &good], "`end` line"),
+        (&[&START.replace('1', "2"), &good, END], "speaks protocol 2"),
+        (&[START, &good, &call("c", json!({ "cachedTokens": 5 })), END], "line 3: unknown field `cachedTokens`"),
+        (&[START, &call("c", json!({ "inputTokens": "private" })), END], "line 2: bad JSON, type or value"),
+        (&[START, &call("", json!({})), END], "empty `id`"),
+    ] {
+        next_script(&home, lines);
+        let report = home.json("daily");
+        assert_eq!(report["totals"]["totalTokens"], 120, "{cause}");
+        assert!(report["warnings"][0].as_str().unwrap().contains(cause), "{}", report["warnings"]);
+    }
+    next_script(&home, &[START, &good, END]);
+    assert_eq!(home.tokens(), 240);
+}

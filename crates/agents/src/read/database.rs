@@ -61,7 +61,7 @@ pub struct Columns(Vec<String>);
 
 impl Columns {
     pub fn of(connection: &Connection, table: &str) -> rusqlite::Result<Self> {
-        let mut statement = connection.prepare_cached("SELECT name FROM pragma_table_info(?)")?;
+        let mut statement = connection.prepare_cached("SELECT name FROM pragma_table_xinfo(?)")?;
         statement.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>().map(Self)
     }
 

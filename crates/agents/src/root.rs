@@ -49,6 +49,10 @@ impl Root {
         Self::new(Base::Standard("XDG_DATA_HOME", ".local/share"), below)
     }
 
+    pub const fn xdg_state(below: &'static str) -> Self {
+        Self::new(Base::Standard("XDG_STATE_HOME", ".local/state"), below)
+    }
+
     pub const fn xdg_config(below: &'static str) -> Self {
         Self::new(XDG_CONFIG, below)
     }

@@ -10,11 +10,14 @@ mod commandcode;
 mod continue_dev;
 mod copilot;
 mod cortex;
+mod crush;
 pub(crate) mod cursor;
 mod droid;
 mod fx;
 mod gemini;
+mod goose;
 mod grok;
+mod hermes;
 mod hindsight;
 mod iflow;
 mod jcode;
@@ -33,6 +36,7 @@ use crate::Agent;
 pub static AGENTS: &[Agent] = &[
     aider::AIDER,
     codex::AUGURE,
+    hermes::AUGURE_DESKTOP,
     catpaw::CATPAW,
     claude::CHERRY_STUDIO,
     claude::CLAUDE,
@@ -44,13 +48,16 @@ pub static AGENTS: &[Agent] = &[
     copilot::COPILOT,
     vscode_chat::COPILOT_VSCODE,
     cortex::CORTEX,
+    crush::CRUSH,
     cursor::CURSOR,
     droid::DROID,
     codex::EVERY_CODE,
     fx::FX,
     gemini::GEMINI,
     pi::GJC,
+    goose::GOOSE,
     grok::GROK,
+    hermes::HERMES,
     hindsight::HINDSIGHT,
     cline::IBM_BOB,
     opencode::ICODEMATE,

@@ -124,12 +124,20 @@ pub fn dollars(amount: Option<f64>) -> Option<Usd> {
     Usd::from_f64(amount?).ok()
 }
 
+pub fn microcredits(credits: Option<f64>) -> u64 {
+    credits.map_or(0, |credits| (credits * 1e6).round() as u64)
+}
+
 /// A token count. One that is negative, fractional or past a trillion makes its record flawed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Count(pub u64);
 
 impl Count {
     const LARGEST: u64 = 1_000_000_000_000;
+
+    pub fn checked(count: u64) -> Option<Self> {
+        (count <= Self::LARGEST).then_some(Self(count))
+    }
 
     /// For a count that the format leaves out when it is zero. Declare the field, so that a rename is noticed.
     pub fn or_zero(count: Option<Self>) -> u64 {
@@ -156,7 +164,7 @@ impl de::Visitor<'_> for Count {
     }
 
     fn visit_u64<E: de::Error>(self, count: u64) -> Result<Self, E> {
-        if count <= Self::LARGEST { Ok(Self(count)) } else { Err(E::custom("too large")) }
+        Self::checked(count).ok_or_else(|| E::custom("too large"))
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<Self, E> {

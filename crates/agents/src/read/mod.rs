@@ -1,5 +1,6 @@
 //! What readers are built from: the traits, the sink, and a driver for each shape of source.
 
+pub(crate) mod any_time;
 pub(crate) mod cached;
 pub(crate) mod chat_message;
 pub(crate) mod database;
@@ -10,8 +11,11 @@ pub(crate) mod lines;
 pub(crate) mod local_time;
 pub(crate) mod log;
 pub(crate) mod model_name;
+pub(crate) mod protobuf;
 mod sink;
+pub(crate) mod table;
 pub(crate) mod tools;
+pub(crate) mod utterance;
 pub(crate) mod watched;
 
 use std::io;

@@ -1,8 +1,8 @@
 use std::fmt::Display;
 
 use pawtrail_model::{
-    Batch, Call, Claim, Damage, Extras, Grain, Message, Moment, Origin, Quota, RunningTotal, Scope, Sighting, Title,
-    Tokens, TotalPart,
+    Batch, Call, Claim, Damage, Extras, Grain, Includes, Key, Message, Moment, Origin, Quota, RunningTotal, Scope,
+    Sighting, Title, Tokens, TotalPart,
 };
 
 use super::Flaw;
@@ -48,6 +48,22 @@ impl<'a> Sink<'a> {
     pub fn total(&mut self, total: RunningTotal) {
         if !total.parts.is_empty() && self.batch.totals.last() != Some(&total) {
             self.batch.totals.push(total);
+        }
+    }
+
+    /// A running total that includes no calls and began at zero. An empty one says nothing.
+    pub fn sole_total(
+        &mut self,
+        series: Key,
+        at: Moment,
+        scope: Option<Scope>,
+        origin: Origin<&str>,
+        tokens: Tokens,
+        extras: Extras,
+    ) {
+        if !tokens.is_zero() || extras != Extras::default() {
+            let parts = vec![self.part(origin, tokens, extras)];
+            self.total(RunningTotal { series, at, includes: Includes::NoCalls, inherited: false, scope, parts });
         }
     }
 

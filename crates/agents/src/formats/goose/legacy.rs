@@ -1,0 +1,68 @@
+//! A file for each session: its fields on the first line, and then a line for each message.
+
+use pawtrail_model::{Extras, Key, Moment, Name, Origin, Tokens};
+use serde::{Deserialize, Serialize};
+
+use super::conversation::Stored;
+use super::{FAMILY, file_scope, tokens};
+use crate::read::json::{self, Count, Text};
+use crate::read::log::LineFormat;
+use crate::read::{Flaw, Sink, Source};
+
+pub struct SessionFile;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct State {
+    session: Name,
+    cwd: Option<Name>,
+    is_past_head: bool,
+    tokens: Tokens,
+    last_message: Option<Moment>,
+}
+
+#[derive(Deserialize)]
+struct Head<'a> {
+    #[serde(borrow)]
+    description: Option<Text<'a>>,
+    working_dir: Option<Name>,
+    input_tokens: Option<Count>,
+    output_tokens: Option<Count>,
+    accumulated_input_tokens: Option<Count>,
+    accumulated_output_tokens: Option<Count>,
+}
+
+impl State {
+    fn origin(&self) -> Origin<&str> {
+        Origin { session: &self.session, cwd: self.cwd.as_deref(), rank: 1, ..Origin::default() }
+    }
+}
+
+impl LineFormat for SessionFile {
+    type State = State;
+
+    fn start(&self, source: &Source, _: &mut Sink) -> State {
+        State { session: source.stem().into(), ..State::default() }
+    }
+
+    fn line(&self, state: &mut State, line: &str, sink: &mut Sink) -> Result<(), Flaw> {
+        if state.is_past_head {
+            let message: Stored = json::parse(line)?;
+            state.last_message = state.last_message.max(Moment::from_seconds(message.created));
+            return if sink.wants_conversation() { message.read(&state.origin(), sink) } else { Ok(()) };
+        }
+        let head: Head = json::parse(line)?;
+        state.is_past_head = true;
+        let input = Count::or_zero(head.accumulated_input_tokens.or(head.input_tokens));
+        let output = Count::or_zero(head.accumulated_output_tokens.or(head.output_tokens));
+        (state.cwd, state.tokens) = (head.working_dir, tokens([input, 0, 0, output]));
+        sink.title(&state.session, &head.description.unwrap_or_default(), false);
+        Ok(())
+    }
+
+    fn pause(&self, state: &mut State, sink: &mut Sink) {
+        if let Some(at) = state.last_message {
+            let (series, scope) = (Key::of(FAMILY, &state.session), Some(file_scope(&state.session)));
+            sink.sole_total(series, at, scope, state.origin(), state.tokens, Extras::default());
+        }
+    }
+}

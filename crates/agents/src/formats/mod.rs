@@ -12,6 +12,7 @@ mod copilot;
 mod cortex;
 mod crush;
 pub(crate) mod cursor;
+mod devin;
 mod droid;
 mod fx;
 mod gemini;
@@ -24,12 +25,14 @@ mod jcode;
 mod lmstudio;
 mod mcode;
 mod mistral_vibe;
+mod octofriend;
 mod opencode;
 mod pi;
 mod qwen;
 mod reasonix;
 mod unsloth;
 mod vscode_chat;
+mod zed;
 
 use crate::Agent;
 
@@ -50,6 +53,7 @@ pub static AGENTS: &[Agent] = &[
     cortex::CORTEX,
     crush::CRUSH,
     cursor::CURSOR,
+    devin::DEVIN,
     droid::DROID,
     codex::EVERY_CODE,
     fx::FX,
@@ -70,6 +74,7 @@ pub static AGENTS: &[Agent] = &[
     mcode::MCODE,
     opencode::MIMO,
     mistral_vibe::MISTRAL_VIBE,
+    octofriend::OCTOFRIEND,
     pi::OMO,
     pi::OMP,
     claude::OPENCLAUDE,
@@ -88,4 +93,5 @@ pub static AGENTS: &[Agent] = &[
     unsloth::UNSLOTH,
     buddy::WORKBUDDY,
     opencode::zcode::ZCODE,
+    zed::ZED,
 ];

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
+use crate::read::json;
 use crate::{Host, Platform};
 
 /// New editors appear all the time, so any product with a `User` folder is one. With none, VS Code's own is named.
@@ -41,6 +42,18 @@ pub(crate) fn setting(settings: &[u8], name: &str) -> Vec<String> {
         sonic_rs::Deserializer::from_str(rest.trim_start().strip_prefix(':')?).deserialize::<String>().ok()
     };
     settings.lines().filter_map(value).collect()
+}
+
+/// The folder that was open in the window which `workspaceStorage/ID` belongs to.
+pub(crate) fn workspace_folder(storage: &Path) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Workspace {
+        folder: Option<String>,
+        workspace: Option<String>,
+    }
+    let opened: Workspace = json::parse(&json::read_document(&storage.join("workspace.json")).ok()?).ok()?;
+    let beside_its_file = || Some(opened.workspace.as_deref()?.rsplit_once('/')?.0);
+    opened.folder.as_deref().or_else(beside_its_file).map(path_of_uri)
 }
 
 /// The path in a `file:` or `vscode-remote:` URI. What is no URI is a path already.

@@ -1,6 +1,7 @@
 //! A module for each format, with the registry entries of the agents that write it.
 
 mod aider;
+mod antigravity;
 mod buddy;
 mod catpaw;
 mod claude;
@@ -30,14 +31,19 @@ mod opencode;
 mod pi;
 mod qwen;
 mod reasonix;
+mod tokscale;
+mod trae;
 mod unsloth;
 mod vscode_chat;
+mod warp;
 mod zed;
 
 use crate::Agent;
 
 pub static AGENTS: &[Agent] = &[
     aider::AIDER,
+    antigravity::ANTIGRAVITY,
+    antigravity::ANTIGRAVITY_CLI,
     codex::AUGURE,
     hermes::AUGURE_DESKTOP,
     catpaw::CATPAW,
@@ -89,8 +95,10 @@ pub static AGENTS: &[Agent] = &[
     cline::ROO,
     pi::SENPI,
     pi::STEPCODE,
+    trae::TRAE,
     codex::TRAEX,
     unsloth::UNSLOTH,
+    warp::WARP,
     buddy::WORKBUDDY,
     opencode::zcode::ZCODE,
     zed::ZED,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::replay::{Node, Replay};
 use super::{FAMILY, REQUEST_FIELDS, conversation};
-use crate::editors::path_of_uri;
+use crate::editors::workspace_folder;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::lines::{Position, each_line};
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source};
@@ -90,15 +90,7 @@ impl Reader for Chats {
 }
 
 fn working_directory(source: &Source) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Workspace {
-        folder: Option<String>,
-        workspace: Option<String>,
-    }
-    let storage = source.path.ancestors().nth(2).filter(|_| source.folder_name(1) == Some("chatSessions"))?;
-    let opened: Workspace = json::parse(&json::read_document(&storage.join("workspace.json")).ok()?).ok()?;
-    let beside_its_file = || Some(opened.workspace.as_deref()?.rsplit_once('/')?.0);
-    opened.folder.as_deref().or_else(beside_its_file).map(path_of_uri)
+    workspace_folder(source.path.ancestors().nth(2).filter(|_| source.folder_name(1) == Some("chatSessions"))?)
 }
 
 struct Chat<'a> {

@@ -23,6 +23,7 @@ mod hermes;
 mod hindsight;
 mod iflow;
 mod jcode;
+mod kiro;
 mod lmstudio;
 mod mcode;
 mod mistral_vibe;
@@ -76,6 +77,7 @@ pub static AGENTS: &[Agent] = &[
     opencode::KILO,
     cline::KILOCODE,
     pi::KIMCHI,
+    kiro::KIRO,
     lmstudio::LMSTUDIO,
     mcode::MCODE,
     opencode::MIMO,

@@ -18,6 +18,8 @@ pub struct Sums {
     pub why_unpriced: Option<Unpriced>,
     pub coarse_tokens: u64,
     pub extras: Extras,
+    /// Some of the agents' own cost is for no known tokens, so list value says nothing of it.
+    pub has_bare_cost: bool,
     /// The first call's time and the last's.
     pub span: Option<(Moment, Moment)>,
 }
@@ -40,6 +42,7 @@ impl Sums {
         }
         if let Some(extras) = call.extras() {
             self.extras = self.extras.plus(*extras);
+            self.has_bare_cost |= extras.reported.cost > Usd::ZERO && extras.reported.tokens == 0 && total == 0;
         }
         self.cover((call.at, call.at));
     }
@@ -70,6 +73,7 @@ impl AddAssign for Sums {
         self.why_unpriced = self.why_unpriced.max(other.why_unpriced);
         self.coarse_tokens = self.coarse_tokens.saturating_add(other.coarse_tokens);
         self.extras = self.extras.plus(other.extras);
+        self.has_bare_cost |= other.has_bare_cost;
         other.span.into_iter().for_each(|span| self.cover(span));
     }
 }

@@ -126,6 +126,8 @@ fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
             let padding = " ".repeat(name_width.saturating_sub(name.width()));
             let bar = if has_room { bar(size(&entry.sums) / size(&row.sums)) } else { String::new() };
             let (figure, tokens) = (figure(&entry.sums), text::short_count(entry.sums.tokens.total()));
+            let (figure, tokens) =
+                if entry.sums.tokens.is_zero() { ("–".into(), "–".into()) } else { (figure, tokens) };
             let tokens = if by_cost { format!("  {DIM}{tokens:>6}{DIM:#}") } else { String::new() };
             context.out.line(format_args!("  {name}{padding}  {bar} {figure:>10}{tokens}"))?;
         }

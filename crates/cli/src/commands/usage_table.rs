@@ -27,7 +27,7 @@ pub fn columns(totals: &Sums) -> [Column; 15] {
         Column::number("", "reasoningTokens").drawn_if(false),
         Column::number("", "coarseTokens").drawn_if(false),
         Column::number("", "webSearches").drawn_if(false),
-        Column::money("", "reportedCost").drawn_if(false),
+        Column::money("Reported", "reportedCost").drawn_if(totals.has_bare_cost),
         Column::number("Credits", "credits").drawn_if(extras.microcredits > 0),
         Column::roundable("Unsplit", "unsplitTokens").drawn_if(extras.unsplit_tokens > 0),
     ]
@@ -45,7 +45,7 @@ pub fn cells(sums: &Sums) -> [Cell; 15] {
         known(tokens.cache_read),
         known(tokens.total()),
         cost(sums),
-        Cell::Count(sums.unpriced_tokens),
+        known(sums.unpriced_tokens),
         known(tokens.cache_write_1h),
         known(tokens.reasoning),
         Cell::Count(sums.coarse_tokens),
@@ -58,6 +58,7 @@ pub fn cells(sums: &Sums) -> [Cell; 15] {
 
 pub fn cost(sums: &Sums) -> Cell {
     match sums.list_value() {
+        None if sums.tokens.is_zero() => Cell::Unknown,
         None => Cell::Unpriced,
         Some(usd) if sums.is_lower_bound => Cell::AtLeast(usd),
         Some(usd) => Cell::Dollars(usd),

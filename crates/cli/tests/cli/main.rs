@@ -8,6 +8,7 @@ mod claude;
 mod cline;
 mod codex;
 mod copilot;
+mod databases;
 mod every_agent;
 mod gemini;
 mod history;

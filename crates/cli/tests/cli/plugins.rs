@@ -108,3 +108,14 @@ fn a_program_that_fails_hangs_or_floods_is_reported_and_its_earlier_calls_stay()
     next_script(&home, &[START, &good, END]);
     assert_eq!(home.tokens(), 240);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_program_that_keeps_hanging_is_not_run_for_every_file() {
+    let home =
+        Home::new().with_variable("PATH", std::env::var_os("PATH").unwrap()).with_variable("RAYON_NUM_THREADS", "1");
+    home.write(CONFIG, "[plugins.own]\ncommand = ['sleep', '600']\nroots = ['~/logs']\nfiles = '*'\ntimeout = 1");
+    (0..10).for_each(|number| home.write(format!("logs/{number}"), "log"));
+    let problems = home.json("agents own")["agents"][0]["problems"].to_string();
+    assert_eq!(["had not finished", "keeps hanging"].map(|cause| problems.matches(cause).count()), [3, 7]);
+}

@@ -34,6 +34,11 @@ pub fn from_patch_text(patch: &str) -> Vec<Edit> {
     edits
 }
 
+/// A side that a tool's arguments leave out is empty.
+pub fn between(path: &str, before: Option<String>, after: Option<String>) -> Edit {
+    Edit { path: path.into(), before: before.unwrap_or_default(), after: after.unwrap_or_default() }
+}
+
 fn untouched(path: &str) -> Edit {
     Edit { path: path.into(), ..Edit::default() }
 }

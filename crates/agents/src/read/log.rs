@@ -10,12 +10,18 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::lines::{LONGEST_LINE_MIB, Position, each_line};
 use super::{Extent, Flaw, Progress, ReadError, Reader, Sink, Source, decode_cursor, json};
 
+/// Of what a compressed log unpacks to.
+const LARGEST_MIB: usize = 16 << 10;
+
 pub trait LineFormat: Sync {
     /// All that later lines need of earlier ones. It is saved with the offset, so it must hold no conversation text.
     type State: Serialize + DeserializeOwned;
 
     /// See [`Reader::version`]. Raise it too when `State` changes.
     const VERSION: u32 = 1;
+
+    /// Whether a `.zstd` log is still written to, a zstd frame of whole lines at a time.
+    const APPENDS_FRAMES: bool = false;
 
     fn start(&self, source: &Source, sink: &mut Sink) -> Self::State;
 
@@ -30,7 +36,7 @@ pub trait LineFormat: Sync {
     fn pause(&self, _state: &mut Self::State, _sink: &mut Sink) {}
 }
 
-/// Reads a plain log from where it last stopped, and a compressed one whole.
+/// Reads a plain log from where it last stopped, and a compressed one whole unless it is still written to.
 pub struct Log<Format>(pub Format);
 
 #[derive(Serialize, Deserialize)]
@@ -47,7 +53,8 @@ impl<Format: LineFormat> Reader for Log<Format> {
 
     fn read(&self, source: &Source, cursor: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
         let mut file = File::open(source.path)?;
-        if let Some(input) = decompressed(source, &file)? {
+        let is_framed = Format::APPENDS_FRAMES && source.path.extension().is_some_and(|extension| extension == "zstd");
+        if !is_framed && let Some(input) = decompressed(source, &file)? {
             self.read_stream(input, self.0.start(source, sink), sink);
             return Ok(Progress::WHOLE);
         }
@@ -59,7 +66,11 @@ impl<Format: LineFormat> Reader for Log<Format> {
         if cursor.is_some() {
             file.seek(SeekFrom::Start(position.bytes))?;
         }
-        self.feed(&file, &mut position, &mut state, sink)?;
+        if is_framed {
+            self.feed_frames(&file, &mut position, &mut state, sink)?;
+        } else {
+            self.feed(&file, &mut position, &mut state, sink)?;
+        }
         let place = Place { position, guard: guard(&mut file, position.bytes)? };
         Ok(Progress::new(extent, &(place, state)))
     }
@@ -95,9 +106,32 @@ impl<Format: LineFormat> Log<Format> {
         }
     }
 
+    /// Stops at the end of the last whole frame. One that is torn is still being written, and is no damage.
+    fn feed_frames(
+        &self,
+        mut file: &File,
+        at: &mut Position,
+        state: &mut Format::State,
+        sink: &mut Sink,
+    ) -> io::Result<()> {
+        let mut frames = Vec::new();
+        file.read_to_end(&mut frames)?;
+        let mut whole = 0;
+        while let Ok(length @ 1..) = zstd::zstd_safe::find_frame_compressed_size(&frames[whole..]) {
+            whole += length;
+        }
+        let mut unpacked = *at;
+        let input = zstd::Decoder::with_buffer(&frames[..])?.take((LARGEST_MIB as u64) << 20);
+        let outcome = self.feed(input, &mut unpacked, state, sink);
+        if !outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof) {
+            sink.unless_flawed(format_args!("all after line {}", unpacked.lines), outcome.map_err(Flaw::from));
+        }
+        *at = Position { bytes: at.bytes + whole as u64, lines: unpacked.lines };
+        Ok(())
+    }
+
     /// Reads a log that cannot be resumed. A torn last frame keeps the lines before it.
     pub fn read_stream(&self, input: impl Read, mut state: Format::State, sink: &mut Sink) {
-        const LARGEST_MIB: usize = 16 << 10;
         let mut position = Position::default();
         let mut input = input.take((LARGEST_MIB as u64) << 20);
         let outcome = self.feed(&mut input, &mut position, &mut state, sink).map_err(Flaw::from);

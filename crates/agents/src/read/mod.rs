@@ -5,6 +5,7 @@ pub(crate) mod cached;
 pub(crate) mod chat_message;
 pub(crate) mod database;
 pub(crate) mod edits;
+pub(crate) mod file_uri;
 pub(crate) mod head;
 pub(crate) mod json;
 pub(crate) mod lines;

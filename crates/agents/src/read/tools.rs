@@ -90,6 +90,17 @@ pub fn editing_call(key: Key, at: Moment, id: &str, name: &str, arguments: Optio
     Message::tool_call(key, at, id, name, text).with_edits(edits)
 }
 
+/// A call with the edits that a format's own rules found in it, if any, which then stand for its arguments.
+pub fn editing(call: Message, edits: Vec<Edit>) -> Message {
+    if edits.is_empty() { call } else { Message { text: String::new(), edits, ..call } }
+}
+
+/// An output of no known shape: a string's text, or else the JSON as it is.
+pub fn text_or_json<'c>(output: impl Into<Option<&'c Raw<'c>>>) -> String {
+    let output = output.into();
+    json::string(output).map_or_else(|| output.map(Raw::get).unwrap_or_default().to_owned(), Into::into)
+}
+
 /// A command given as a list of words, without the shell that wraps it.
 pub fn command_line(words: &Raw) -> Option<String> {
     let words: Vec<String> = json::loosely::<Vec<Text>>(Some(words).filter(|words| words.get().starts_with('[')))?

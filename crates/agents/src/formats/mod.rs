@@ -23,6 +23,7 @@ mod hermes;
 mod hindsight;
 mod iflow;
 mod jcode;
+mod kimi;
 mod kiro;
 mod lmstudio;
 mod mcode;
@@ -77,6 +78,7 @@ pub static AGENTS: &[Agent] = &[
     opencode::KILO,
     cline::KILOCODE,
     pi::KIMCHI,
+    kimi::KIMI,
     kiro::KIRO,
     lmstudio::LMSTUDIO,
     mcode::MCODE,

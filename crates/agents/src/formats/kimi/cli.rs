@@ -1,0 +1,232 @@
+//! The log of the older Kimi CLI, which repeats each subagent's lines in its parent's.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use pawtrail_model::{Call, Edit, Key, Merge, Message, Moment, Name, Origin, Role};
+use serde::{Deserialize, Serialize};
+
+use super::session::{self, State};
+use super::{CLI_FIELDS, FAMILY, Usage, observe};
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::log::LineFormat;
+use crate::read::watched::Watched;
+use crate::read::{Flaw, Sink, Source, edits, tools};
+
+pub struct CliWire;
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    timestamp: Option<f64>,
+    #[serde(borrow)]
+    message: Option<Event<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Text<'a>,
+    payload: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Status<'a> {
+    #[serde(borrow)]
+    message_id: Option<Text<'a>>,
+    token_usage: Option<Watched<Usage>>,
+}
+
+#[derive(Deserialize)]
+struct Mirrored<'a> {
+    /// Only a subagent with a log of its own has one.
+    #[serde(borrow)]
+    agent_id: Option<Text<'a>>,
+    #[serde(alias = "task_tool_call_id")]
+    parent_tool_call_id: Option<Text<'a>>,
+    event: Event<'a>,
+}
+
+#[derive(Deserialize)]
+struct Said<'a> {
+    #[serde(borrow)]
+    user_input: Option<Raw<'a>>,
+    text: Option<Text<'a>>,
+    think: Option<Text<'a>>,
+    #[serde(alias = "tool_call_id")]
+    id: Option<Text<'a>>,
+    function: Option<Function>,
+    arguments_part: Option<Text<'a>>,
+    return_value: Option<Returned<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Function {
+    name: Name,
+    arguments: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Returned<'a> {
+    #[serde(borrow)]
+    output: Option<Raw<'a>>,
+    message: Option<Text<'a>>,
+    is_error: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Wire {
+    session: Name,
+    subagent: Option<Name>,
+    cwd: Option<Name>,
+    is_fork: bool,
+    /// More of its arguments can follow.
+    #[serde(skip)]
+    open_call: Option<OpenCall>,
+}
+
+struct OpenCall {
+    at: Moment,
+    id: Name,
+    subagent: Option<Name>,
+    function: Function,
+}
+
+impl Wire {
+    fn origin<'a>(&'a self, mirrored_from: Option<&'a str>) -> Origin<&'a str> {
+        Origin {
+            session: &self.session,
+            subagent: mirrored_from.or(self.subagent.as_deref()),
+            model: Some("unknown"),
+            cwd: self.cwd.as_deref(),
+            merge: Merge::Latest,
+            precedence: i64::from(self.is_fork) * 2 + i64::from(mirrored_from.is_some()),
+            ..Origin::default()
+        }
+    }
+
+    fn take(&mut self, event: &Event, at: Moment, mirror: Option<&Mirrored>, sink: &mut Sink) -> Result<(), Flaw> {
+        let Some(payload) = &event.payload else { return Ok(()) };
+        let has_own_log = mirror.is_some_and(|mirror| mirror.agent_id.is_some());
+        let subagent = mirror.map(|mirror| filled(&mirror.agent_id).or(filled(&mirror.parent_tool_call_id)));
+        let subagent = subagent.map(|id| id.unwrap_or("subagent"));
+        match &*event.kind {
+            "SubagentEvent" if mirror.is_none() => {
+                let mut mirror: Mirrored = json::parse(payload.get())?;
+                let inner = Event { kind: mirror.event.kind.clone(), payload: mirror.event.payload.take() };
+                self.take(&inner, at, Some(&mirror), sink)?;
+            }
+            "StatusUpdate" => {
+                let Status { message_id, token_usage } = json::parse(payload.get())?;
+                let id = filled(&message_id);
+                let Some(usage) = token_usage else {
+                    id.inspect(|_| _ = sink.saw(&CLI_FIELDS, at, None, &[true, false, false, false, false]));
+                    return Ok(());
+                };
+                let tokens = observe(&usage, &CLI_FIELDS, id.is_some(), at, sink)?;
+                let key = match id {
+                    Some(id) => Key::of(FAMILY, id),
+                    None if has_own_log => return Ok(()),
+                    None => Key::of(FAMILY, (at, tokens)),
+                };
+                let largest_wins = tokens.total().try_into().unwrap_or(u32::MAX);
+                sink.call(&self.origin(subagent), Call::new(key, at, tokens).with_revision(largest_wins));
+            }
+            kind if sink.wants_conversation() && !has_own_log => {
+                json::loosely(payload).into_iter().for_each(|said| self.said(kind, said, at, subagent, sink));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn said(&mut self, kind: &str, said: Said, at: Moment, subagent: Option<&str>, sink: &mut Sink) {
+        if kind == "ToolCallPart" {
+            if let (Some(call), Some(part)) = (&mut self.open_call, &said.arguments_part) {
+                call.function.arguments.get_or_insert_default().push_str(part);
+            }
+            return;
+        }
+        self.close_call(sink);
+        let id = said.id.as_deref().unwrap_or_default();
+        let plain = |role, text: String| Message::new(Key::of(FAMILY, (at, role, &text)), at, role, text);
+        let message = match (kind, said.function, said.return_value) {
+            ("TurnBegin" | "SteerInput", ..) => {
+                let role = if self.origin(subagent).subagent.is_some() { Role::Task } else { Role::Prompt };
+                plain(role, tools::text_of_content(&said.user_input))
+            }
+            ("ContentPart", ..) => match said.think {
+                Some(thought) => plain(Role::Thinking, thought.into()),
+                None => plain(Role::Answer, said.text.unwrap_or_default().into()),
+            },
+            ("ToolCall", Some(function), _) => {
+                self.open_call = Some(OpenCall { at, id: id.into(), subagent: subagent.map(Name::new), function });
+                return;
+            }
+            ("ToolResult", _, Some(Returned { output, message, is_error })) => {
+                let output = Some(tools::text_of_content(&output)).filter(|output| !output.is_empty());
+                let (key, output) = (Key::of(FAMILY, (at, Role::ToolResult, id)), output.or(message.map(Into::into)));
+                Message::tool_result(key, at, id, is_error == Some(true), output.unwrap_or_default())
+            }
+            _ => return,
+        };
+        sink.message(&self.origin(subagent), message);
+    }
+
+    fn close_call(&mut self, sink: &mut Sink) {
+        let Some(OpenCall { at, id, subagent, function }) = self.open_call.take() else { return };
+        let arguments: Option<Raw> = function.arguments.as_deref().and_then(|text| json::parse(text).ok());
+        let call = tools::call(Key::of(FAMILY, (at, Role::ToolCall, &id)), at, &id, &function.name, arguments.as_ref());
+        let edits = if function.name == "StrReplaceFile" { replacements(&arguments) } else { None };
+        sink.message(&self.origin(subagent.as_deref()), tools::editing(call, edits.unwrap_or_default()));
+    }
+}
+
+fn replacements(arguments: &Option<Raw>) -> Option<Vec<Edit>> {
+    #[derive(Deserialize)]
+    struct Arguments<'a> {
+        path: String,
+        #[serde(borrow)]
+        edit: Raw<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Replacement {
+        old: String,
+        new: String,
+    }
+    let Arguments { path, edit } = json::loosely(arguments)?;
+    let steps = json::loosely(&edit).map_or_else(|| json::items(&edit), |only| vec![only]);
+    Some(steps.into_iter().map(|Replacement { old, new }| edits::between(&path, Some(old), Some(new))).collect())
+}
+
+impl LineFormat for CliWire {
+    type State = Wire;
+
+    fn start(&self, source: &Source, _: &mut Sink) -> Wire {
+        let subagent = source.folder_name(1).filter(|_| source.folder_name(2) == Some("subagents"));
+        let levels = if subagent.is_some() { 3 } else { 1 };
+        let title = source.path.ancestors().nth(levels).and_then(|folder| State::of(folder).custom_title);
+        Wire {
+            session: source.folder_name(levels).unwrap_or_default().into(),
+            subagent: subagent.map(Name::new),
+            cwd: source.folder_name(levels + 1).and_then(|hash| session::hashed_directory(source, hash)),
+            // Only its title tells a fork from its parent.
+            is_fork: title.is_some_and(|title| title.starts_with("Fork: ") || title.starts_with("Undo: ")),
+            open_call: None,
+        }
+    }
+
+    fn passes_over(&self, _: &mut Wire, line: &[u8], sink: &mut Sink) -> bool {
+        static STATUS: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"StatusUpdate\""));
+        !sink.wants_conversation() && STATUS.find(line).is_none()
+    }
+
+    fn line(&self, wire: &mut Wire, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
+        let Line { timestamp, message: Some(event) } = json::parse(text)? else { return Ok(()) };
+        let at = timestamp.and_then(json::moment_of_seconds).ok_or(Flaw::Missing("timestamp"))?;
+        wire.take(&event, at, None, sink)
+    }
+
+    fn pause(&self, wire: &mut Wire, sink: &mut Sink) {
+        wire.close_call(sink);
+    }
+}

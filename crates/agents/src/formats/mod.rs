@@ -15,6 +15,7 @@ mod crush;
 pub(crate) mod cursor;
 mod devin;
 mod droid;
+mod dsh;
 mod fx;
 mod gemini;
 mod goose;
@@ -63,6 +64,7 @@ pub static AGENTS: &[Agent] = &[
     cursor::CURSOR,
     devin::DEVIN,
     droid::DROID,
+    dsh::DSH,
     codex::EVERY_CODE,
     fx::FX,
     gemini::GEMINI,

@@ -1,6 +1,7 @@
 //! A module for each format, with the registry entries of the agents that write it.
 
 mod aider;
+mod amp;
 mod antigravity;
 mod buddy;
 mod catpaw;
@@ -45,6 +46,7 @@ use crate::Agent;
 
 pub static AGENTS: &[Agent] = &[
     aider::AIDER,
+    amp::AMP,
     antigravity::ANTIGRAVITY,
     antigravity::ANTIGRAVITY_CLI,
     codex::AUGURE,

@@ -30,6 +30,7 @@ mod kiro;
 mod lmstudio;
 mod mcode;
 mod mistral_vibe;
+mod mux;
 mod octofriend;
 mod opencode;
 mod pi;
@@ -88,6 +89,7 @@ pub static AGENTS: &[Agent] = &[
     mcode::MCODE,
     opencode::MIMO,
     mistral_vibe::MISTRAL_VIBE,
+    mux::MUX,
     octofriend::OCTOFRIEND,
     pi::OMO,
     pi::OMP,

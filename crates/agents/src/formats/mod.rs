@@ -7,6 +7,7 @@ mod buddy;
 mod catpaw;
 mod claude;
 mod cline;
+mod codebuff;
 mod codex;
 mod commandcode;
 mod continue_dev;
@@ -57,6 +58,7 @@ pub static AGENTS: &[Agent] = &[
     claude::CLAUDE,
     cline::CLINE,
     buddy::CODEBUDDY,
+    codebuff::CODEBUFF,
     codex::CODEX,
     commandcode::COMMAND_CODE,
     continue_dev::CONTINUE,
@@ -69,6 +71,7 @@ pub static AGENTS: &[Agent] = &[
     droid::DROID,
     dsh::DSH,
     codex::EVERY_CODE,
+    codebuff::FREEBUFF,
     fx::FX,
     gemini::GEMINI,
     pi::GJC,

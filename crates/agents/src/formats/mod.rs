@@ -3,6 +3,7 @@
 mod aider;
 mod amp;
 mod antigravity;
+mod augment;
 mod buddy;
 mod catpaw;
 mod claude;
@@ -51,6 +52,7 @@ pub static AGENTS: &[Agent] = &[
     amp::AMP,
     antigravity::ANTIGRAVITY,
     antigravity::ANTIGRAVITY_CLI,
+    augment::AUGMENT,
     codex::AUGURE,
     hermes::AUGURE_DESKTOP,
     catpaw::CATPAW,

@@ -1,0 +1,83 @@
+use std::collections::BTreeMap;
+
+use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use serde::Deserialize;
+
+use super::FAMILY;
+use super::session::Entry;
+use crate::read::json::{self, Raw, Text, filled};
+use crate::read::{Sink, edits, tools};
+
+#[derive(Deserialize)]
+struct ToolResult<'a> {
+    #[serde(borrow)]
+    tool_use_id: Text<'a>,
+    content: Option<Text<'a>>,
+    is_error: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct ToolUse<'a> {
+    #[serde(borrow)]
+    tool_use_id: Text<'a>,
+    tool_name: Text<'a>,
+    input_json: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Thinking<'a> {
+    #[serde(borrow)]
+    content: Option<Text<'a>>,
+    summary: Option<Text<'a>>,
+}
+
+pub fn request(entry: &Entry, exchange: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+    let nodes = entry.exchange.request_nodes.iter().flatten();
+    for result in nodes.filter_map(|node| json::loosely::<ToolResult>(&node.tool_result_node)) {
+        let (id, failed) = (&*result.tool_use_id, result.is_error == Some(true));
+        let key = Key::of(FAMILY, (Role::ToolResult, id, exchange));
+        sink.message(origin, Message::tool_result(key, at, id, failed, result.content.unwrap_or_default()));
+    }
+    if entry.is_history_summary != Some(true) {
+        let role = if origin.subagent.is_some() { Role::Task } else { Role::Prompt };
+        let text = tools::text_of_content(&entry.exchange.request_message);
+        sink.message(origin, Message::new(Key::of(FAMILY, (role, exchange)), at, role, text));
+    }
+}
+
+pub fn response(entry: &Entry, exchange: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+    let nodes = || entry.exchange.response_nodes.iter().flatten();
+    let said = |role, text: String| Message::new(Key::of(FAMILY, (role, exchange)), at, role, text);
+    let thoughts: Vec<Thinking> = nodes().filter_map(|node| json::loosely(&node.thinking)).collect();
+    let thoughts = thoughts.iter().filter_map(|thought| filled(&thought.content).or(filled(&thought.summary)));
+    sink.message(origin, said(Role::Thinking, thoughts.collect::<Vec<_>>().join("\n")));
+    sink.message(origin, said(Role::Answer, tools::text_of_content(&entry.exchange.response_text)));
+    for tool in nodes().filter_map(|node| json::loosely::<ToolUse>(&node.tool_use)) {
+        let key = Key::of(FAMILY, (Role::ToolCall, &*tool.tool_use_id, exchange));
+        let call = tools::call(key, at, &tool.tool_use_id, &tool.tool_name, tool.input_json.as_ref());
+        sink.message(origin, tools::editing(call, edits_of(&tool).unwrap_or_default()));
+    }
+}
+
+fn edits_of(tool: &ToolUse) -> Option<Vec<Edit>> {
+    let input = json::string(&tool.input_json)?;
+    let arguments: BTreeMap<String, Raw> = json::parse(&input).ok()?;
+    let text = |name: &str| json::string(arguments.get(name)).map(String::from);
+    match &*tool.tool_name {
+        "save-file" => Some(vec![edits::between(&text("path")?, None, text("file_content"))]),
+        "remove-files" => {
+            let paths = json::items::<String>(arguments.get("file_paths"));
+            Some(paths.iter().map(|path| edits::between(path, None, None)).collect())
+        }
+        "str-replace-editor" => {
+            let path = text("path")?;
+            let step = |suffix: String| {
+                let after = text(&format!("new_str{suffix}"))?;
+                Some(edits::between(&path, text(&format!("old_str{suffix}")), Some(after)))
+            };
+            let numbered = (1..).map_while(|number| step(format!("_{number}")));
+            Some(step(String::new()).into_iter().chain(numbered).collect())
+        }
+        _ => None,
+    }
+}

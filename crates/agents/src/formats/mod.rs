@@ -35,6 +35,7 @@ mod mistral_vibe;
 mod mux;
 mod octofriend;
 mod opencode;
+mod openhands;
 mod pi;
 mod qwen;
 mod reasonix;
@@ -101,6 +102,7 @@ pub static AGENTS: &[Agent] = &[
     claude::OPENCLAUDE,
     pi::openclaw::OPENCLAW,
     opencode::OPENCODE,
+    openhands::OPENHANDS,
     pi::PI,
     vscode_chat::POSITRON,
     pi::PRIME_AGENT,

@@ -27,6 +27,7 @@ mod hermes;
 mod hindsight;
 mod iflow;
 mod jcode;
+mod junie;
 mod kimi;
 mod kiro;
 mod lmstudio;
@@ -86,6 +87,7 @@ pub static AGENTS: &[Agent] = &[
     opencode::ICODEMATE,
     iflow::IFLOW,
     jcode::JCODE,
+    junie::JUNIE,
     opencode::KILO,
     cline::KILOCODE,
     pi::KIMCHI,

@@ -105,7 +105,8 @@ fn describe(context: &mut Context, health: &AgentHealth) -> std::io::Result<()> 
             (health.archived_files > 0)
                 .then(|| format!("{} more in the ledger only", text::count(health.archived_files as u64))),
         );
-        facts.push(text::counted(health.sums.calls, "call"));
+        // Sums and credits stand for an unknown number of calls.
+        facts.extend((health.sums.calls > 0).then(|| text::counted(health.sums.calls, "call")));
         facts.push(format!("last active {}", context.engine.calendar.format(last, "%Y-%m-%d %H:%M")));
         context.out.line(format_args!("  {}", facts.join(", ")))?;
     }

@@ -128,10 +128,6 @@ pub fn microcredits(credits: Option<f64>) -> u64 {
     credits.map_or(0, |credits| (credits * 1e6).round() as u64)
 }
 
-pub fn moment_of_seconds(seconds: f64) -> Option<Moment> {
-    Moment::from_millis((seconds * 1000.0).round() as i64)
-}
-
 /// A token count. One that is negative, fractional or past a trillion makes its record flawed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Count(pub u64);

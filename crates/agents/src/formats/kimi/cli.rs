@@ -11,7 +11,7 @@ use super::{CLI_FIELDS, FAMILY, Usage, observe};
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::log::LineFormat;
 use crate::read::watched::Watched;
-use crate::read::{Flaw, Sink, Source, edits, tools};
+use crate::read::{Flaw, Sink, Source, any_time, edits, tools};
 
 pub struct CliWire;
 
@@ -222,7 +222,7 @@ impl LineFormat for CliWire {
 
     fn line(&self, wire: &mut Wire, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
         let Line { timestamp, message: Some(event) } = json::parse(text)? else { return Ok(()) };
-        let at = timestamp.and_then(json::moment_of_seconds).ok_or(Flaw::Missing("timestamp"))?;
+        let at = timestamp.and_then(any_time::from_number).ok_or(Flaw::Missing("timestamp"))?;
         wire.take(&event, at, None, sink)
     }
 

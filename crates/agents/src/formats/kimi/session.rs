@@ -7,7 +7,7 @@ use pawtrail_model::{Moment, Name};
 use serde::Deserialize;
 
 use crate::read::json::{self, Raw};
-use crate::read::{Progress, ReadError, Reader, Sink, Source};
+use crate::read::{Progress, ReadError, Reader, Sink, Source, any_time};
 
 /// A session's `state.json`, of either program.
 #[derive(Default, Deserialize)]
@@ -30,8 +30,7 @@ struct Custom {
 }
 
 fn millis_or_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Moment>, D::Error> {
-    let time = Raw::deserialize(deserializer)?;
-    Ok(json::moment(&json::string(&time)).or_else(|| Moment::from_millis(json::loosely(&time)?)))
+    Ok(any_time::from_json(&Option::<Raw>::deserialize(deserializer)?))
 }
 
 impl State {

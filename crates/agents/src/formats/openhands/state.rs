@@ -13,7 +13,7 @@ use super::folder::{self, Workspace};
 use super::{FAMILY, USAGE_FIELDS, response_key, tokens, with_model};
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::watched::Watched;
-use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, local_time};
+use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, any_time, local_time};
 
 pub struct BaseState;
 
@@ -122,7 +122,7 @@ fn count(
     sink: &mut Sink,
 ) -> Result<(), Flaw> {
     let (id, model) = (filled(&usage.response_id), filled(&usage.model));
-    let stamp = cost.and_then(|cost| json::moment_of_seconds(cost.timestamp?));
+    let stamp = cost.and_then(|cost| any_time::from_number(cost.timestamp?));
     let at = stamp.or_else(|| time_of_event(id)).ok_or(Flaw::Missing("timestamp"))?;
     let Usage { prompt_tokens, cache_read_tokens, cache_write_tokens, completion_tokens, reasoning_tokens, .. } =
         **usage;

@@ -44,6 +44,12 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
+/// A zero is unknown where the agent was at work: it kept only sums, credits or text.
+fn if_stored(health: &AgentHealth, count: u64) -> Option<u64> {
+    let was_at_work = health.last_activity.is_some() || matches!(health.status, Status::NoTokens);
+    (count > 0 || !was_at_work).then_some(count)
+}
+
 fn as_json(health: &AgentHealth) -> Value {
     let agent = health.agent;
     json!({
@@ -53,8 +59,8 @@ fn as_json(health: &AgentHealth) -> Value {
         "roots": health.roots.iter().map(|(path, exists)| json!({ "path": path.to_string_lossy(), "exists": exists })).collect_vec(),
         "files": health.files,
         "archivedFiles": health.archived_files,
-        "calls": health.sums.calls,
-        "totalTokens": health.sums.tokens.total(),
+        "calls": if_stored(health, health.sums.calls),
+        "totalTokens": if_stored(health, health.sums.tokens.total()),
         "lastActivity": health.last_activity.map(|at| at.to_string()),
         "skippedRecords": health.skipped,
         "problems": health.problems,
@@ -78,7 +84,7 @@ fn table(context: &Context, all: &[AgentHealth]) -> Table {
             Cell::text(health.agent.id),
             Cell::text(health.status),
             Cell::Count(health.files as u64),
-            Cell::Count(health.sums.calls),
+            if_stored(health, health.sums.calls).map_or(Cell::Unknown, Cell::Count),
             health.last_activity.map_or(Cell::Unknown, |at| time_cell(context, at, "%Y-%m-%d %H:%M")),
             Cell::Count(health.skipped),
             Cell::Text(health.problems.join("; ")),
@@ -105,8 +111,7 @@ fn describe(context: &mut Context, health: &AgentHealth) -> std::io::Result<()> 
             (health.archived_files > 0)
                 .then(|| format!("{} more in the ledger only", text::count(health.archived_files as u64))),
         );
-        // Sums and credits stand for an unknown number of calls.
-        facts.extend((health.sums.calls > 0).then(|| text::counted(health.sums.calls, "call")));
+        facts.extend(if_stored(health, health.sums.calls).map(|calls| text::counted(calls, "call")));
         facts.push(format!("last active {}", context.engine.calendar.format(last, "%Y-%m-%d %H:%M")));
         context.out.line(format_args!("  {}", facts.join(", ")))?;
     }

@@ -55,7 +55,7 @@ fn a_store_with_text_and_no_counts_is_a_problem_and_never_an_estimate() {
     let silent = gemini::answer("a", 1, [0; 4]).without("tokens").with("content", "word ".repeat(500));
     let home = Home::new().with_log(gemini::LOG, &[gemini::header("chat"), silent]);
     let health = &home.json("agents gemini")["agents"][0];
-    assert_eq!([&health["status"], &health["totalTokens"]], [&json!("problems"), &json!(0)]);
+    assert_eq!([&health["status"], &health["totalTokens"]], [&json!("problems"), &json!(null)]);
     assert!(health["problems"][0].as_str().unwrap().contains("gives no calls"));
 }
 

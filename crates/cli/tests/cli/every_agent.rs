@@ -117,6 +117,18 @@ fn pairs(record: &Value, names: &[&str]) -> String {
 }
 
 #[test]
+fn counts_that_an_agent_does_not_keep_are_unknown() {
+    let health = |id| {
+        let (home, setup) = fixture(id);
+        home.json(&format!("agents {setup} --agent {id}"))["agents"][0].take()
+    };
+    let (text_only, sums_only) = (health("aider"), health("droid"));
+    assert_eq!(text_only["status"], "no-tokens");
+    assert_eq!([&text_only["calls"], &text_only["totalTokens"], &sums_only["calls"]], [&Value::Null; 3]);
+    assert!(sums_only["totalTokens"].as_u64() > Some(0));
+}
+
+#[test]
 fn ids_and_labels_each_name_one_agent() {
     let names = |agent: &Agent| [agent.id, agent.label].map(str::to_lowercase).into_iter().dedup();
     assert_eq!(AGENTS.iter().flat_map(names).duplicates().collect_vec(), [""; 0]);

@@ -3,6 +3,7 @@
 use pawtrail_model::{Call, Counts, Key, Merge, Message, Moment, Origin, Role, Tokens};
 use serde::{Deserialize, Serialize};
 
+use crate::read::content_block::ContentBlock;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
 use crate::read::watched::Watched;
@@ -77,20 +78,6 @@ impl Usage {
     }
 }
 
-#[derive(Deserialize)]
-struct Block<'a> {
-    #[serde(borrow, rename = "type")]
-    kind: Text<'a>,
-    #[serde(alias = "thinking")]
-    text: Option<Text<'a>>,
-    #[serde(alias = "tool_use_id")]
-    id: Option<Text<'a>>,
-    name: Option<Text<'a>>,
-    input: Option<Raw<'a>>,
-    content: Option<Raw<'a>>,
-    is_error: Option<bool>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Identity {
     id: String,
@@ -150,7 +137,7 @@ impl Stored<'_> {
     }
 
     fn pass_on(&self, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-        let (blocks, is_user) = (json::items::<Block>(&self.content), &*self.role == "user");
+        let (blocks, is_user) = (json::items::<ContentBlock>(&self.content), &*self.role == "user");
         let opening = blocks.iter().find_map(|block| filled(&block.text)).unwrap_or_default().trim_start();
         let is_injected = is_user && NOT_TYPED.iter().any(|start| opening.starts_with(start));
         for (number, block) in blocks.iter().enumerate() {

@@ -3,6 +3,7 @@
 pub(crate) mod any_time;
 pub(crate) mod cached;
 pub(crate) mod chat_message;
+pub(crate) mod content_block;
 pub(crate) mod database;
 pub(crate) mod edits;
 pub(crate) mod file_uri;

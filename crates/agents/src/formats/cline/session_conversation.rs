@@ -3,22 +3,9 @@ use serde::Deserialize;
 
 use super::FAMILY;
 use super::session::Entry;
-use crate::read::json::{self, Raw, Text, filled};
+use crate::read::content_block::ContentBlock;
+use crate::read::json::{self, Raw, filled};
 use crate::read::{Sink, tools};
-
-#[derive(Deserialize)]
-struct Block<'a> {
-    #[serde(borrow, rename = "type")]
-    kind: Text<'a>,
-    #[serde(alias = "thinking")]
-    text: Option<Text<'a>>,
-    #[serde(alias = "tool_use_id")]
-    id: Option<Text<'a>>,
-    name: Option<Text<'a>>,
-    input: Option<Raw<'a>>,
-    content: Option<Raw<'a>>,
-    is_error: Option<bool>,
-}
 
 /// One tool call can run several commands or read several files.
 #[derive(Deserialize)]
@@ -38,7 +25,7 @@ pub fn read(entry: &Entry, id: &str, at: Moment, origin: &Origin<&str>, sink: &m
     if let Some(text) = json::string(&entry.content) {
         sink.message(origin, said(0, &text));
     }
-    for (place, block) in json::items::<Block>(&entry.content).iter().enumerate() {
+    for (place, block) in json::items::<ContentBlock>(&entry.content).iter().enumerate() {
         let [text, tool_id, name] = [&block.text, &block.id, &block.name].map(|text| filled(text).unwrap_or_default());
         let message = match &*block.kind {
             "text" => said(place, text),

@@ -39,7 +39,8 @@ pub fn between(path: &str, before: Option<String>, after: Option<String>) -> Edi
     Edit { path: path.into(), before: before.unwrap_or_default(), after: after.unwrap_or_default() }
 }
 
-fn untouched(path: &str) -> Edit {
+/// Names a file whose change is not known.
+pub fn untouched(path: &str) -> Edit {
     Edit { path: path.into(), ..Edit::default() }
 }
 

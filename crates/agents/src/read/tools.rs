@@ -85,7 +85,7 @@ pub fn editing_call(key: Key, at: Moment, id: &str, name: &str, arguments: Optio
     if edits.is_empty() {
         let inner = json::string(arguments);
         let target = inner.as_deref().or(arguments.map(Raw::get)).and_then(|text| json::parse::<Target>(text).ok());
-        edits.extend(target.map(|Target { path }| Edit { path, ..Edit::default() }));
+        edits.extend(target.map(|Target { path }| edits::untouched(&path)));
     }
     Message::tool_call(key, at, id, name, text).with_edits(edits)
 }

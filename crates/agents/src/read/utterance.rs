@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
 
 use super::json::{self, Raw};
-use super::{Sink, tools};
+use super::{Sink, edits, tools};
 
 pub struct Utterance<'a> {
     pub origin: &'a Origin<&'a str>,
@@ -27,12 +27,8 @@ impl Utterance<'_> {
 
     /// `edits` are for a tool that [`tools::call`] does not know.
     pub fn call(&self, id: &str, name: &str, arguments: Option<&Raw>, edits: Vec<Edit>, sink: &mut Sink) {
-        let key = self.key(Role::ToolCall, id);
-        let message = match edits.is_empty() {
-            true => tools::call(key, self.at, id, name, arguments),
-            false => Message::tool_call(key, self.at, id, name, "").with_edits(edits),
-        };
-        sink.message(self.origin, message);
+        let call = tools::call(self.key(Role::ToolCall, id), self.at, id, name, arguments);
+        sink.message(self.origin, tools::editing(call, edits));
     }
 
     pub fn result(&self, id: &str, failed: bool, output: &str, sink: &mut Sink) {
@@ -51,7 +47,6 @@ impl EditNames {
     pub fn edits(&self, arguments: Option<&Raw>) -> Vec<Edit> {
         let named: BTreeMap<String, Raw> = json::loosely(arguments).unwrap_or_default();
         let text = |names: &[&str]| names.iter().find_map(|name| json::string(named.get(*name))).map(String::from);
-        let [before, after] = [self.before, self.after].map(|names| text(names).unwrap_or_default());
-        text(&[self.path]).map(|path| Edit { path, before, after }).into_iter().collect()
+        Vec::from_iter(text(&[self.path]).map(|path| edits::between(&path, text(self.before), text(self.after))))
     }
 }

@@ -67,7 +67,7 @@ fn edits_of(tool: &ToolUse) -> Option<Vec<Edit>> {
         "save-file" => Some(vec![edits::between(&text("path")?, None, text("file_content"))]),
         "remove-files" => {
             let paths = json::items::<String>(arguments.get("file_paths"));
-            Some(paths.iter().map(|path| edits::between(path, None, None)).collect())
+            Some(paths.iter().map(|path| edits::untouched(path)).collect())
         }
         "str-replace-editor" => {
             let path = text("path")?;

@@ -98,7 +98,7 @@ fn replacements(path: &str, diff: &str) -> Vec<Edit> {
     let (mut blocks, mut is_inside, mut is_after) = (Vec::new(), false, false);
     for line in diff.lines() {
         if is_fence(line, ['-', '<'], " SEARCH") {
-            blocks.push(Edit { path: path.into(), ..Edit::default() });
+            blocks.push(edits::untouched(path));
             (is_inside, is_after) = (true, false);
         } else if is_fence(line, ['+', '>'], " REPLACE") {
             is_inside = false;

@@ -3,7 +3,7 @@
 use pawtrail_model::Edit;
 use serde::Deserialize;
 
-use crate::read::edits::from_unified_diff;
+use crate::read::edits::{from_unified_diff, untouched};
 use crate::read::json::{self, Raw, Text, filled};
 
 #[derive(Deserialize)]
@@ -69,7 +69,7 @@ pub fn files_named_by(arguments: Option<&Raw>) -> Vec<Edit> {
     }
     let Some(arguments) = json::loosely::<Arguments>(arguments) else { return Vec::new() };
     let headings = filled(&arguments.input).unwrap_or_default().lines().filter_map(heading);
-    headings.chain(filled(&arguments.path)).map(|path| Edit { path: path.trim().into(), ..Edit::default() }).collect()
+    headings.chain(filled(&arguments.path)).map(|path| untouched(path.trim())).collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@ use prost::Message;
 
 use super::FAMILY;
 use crate::read::protobuf::{self, FirstText, Timestamp};
-use crate::read::{Flaw, Sink};
+use crate::read::{Flaw, Sink, edits};
 
 #[derive(Message)]
 struct Task {
@@ -133,7 +133,7 @@ impl ToolCall {
             let edit =
                 |diff: &Diff| Edit { path: diff.path.clone(), before: diff.before.clone(), after: diff.after.clone() };
             let named = changes.new_files.iter().chain(&changes.patches);
-            let named = named.map(|file| Edit { path: file.text.clone(), ..Edit::default() });
+            let named = named.map(|file| edits::untouched(&file.text));
             return Some(
                 call("apply_file_diffs", "").with_edits(changes.diffs.iter().map(edit).chain(named).collect()),
             );

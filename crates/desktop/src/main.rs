@@ -1,0 +1,3 @@
+//! pawtrail's desktop pets and tray.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Hook events, the pet folder, the pool of windows and the RPG.

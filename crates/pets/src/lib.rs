@@ -1,0 +1,1 @@
+//! Pet packages, and the frame that a state shows.

@@ -1,0 +1,1 @@
+//! pawtrail's web dashboard.

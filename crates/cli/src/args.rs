@@ -77,6 +77,12 @@ pub enum Command {
     Watchdog(watchdog::Arguments),
 }
 
+impl Command {
+    pub fn stays_open(&self) -> bool {
+        matches!(self, Self::Sync(arguments) if arguments.watch)
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
 struct Filters {

@@ -21,6 +21,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// A usage report goes without titles sooner than wait for a long sync.
 const WAIT_FOR_TITLES: Duration = Duration::from_millis(200);
 const SOON_DAYS: i64 = 7;
+pub(crate) const HISTORY_IS_OFF: &str = "history is off; remove `enabled = false` under [history] in the config";
 
 /// The archive as of one sync.
 pub struct Archive {
@@ -67,9 +68,7 @@ impl Engine {
     /// Copies what is new, so that a prompt typed a second ago is there.
     pub fn archive(&self, meter: &dyn Meter) -> Result<Archive, EngineError> {
         if !self.history_is_on() {
-            return Err(EngineError::Failure(
-                "history is off; remove `enabled = false` under [history] in the config".into(),
-            ));
+            return Err(EngineError::Failure(HISTORY_IS_OFF.into()));
         }
         self.synced_archive(meter, &|_| {})
     }
@@ -233,9 +232,9 @@ impl Engine {
         Watch::new(self.host_knowing(&self.known_projects()), self.targets.clone()).map_err(cannot_watch)
     }
 
-    pub fn wait_for_change(&mut self, watch: &mut Watch) -> Result<(), EngineError> {
+    pub fn wait_for_change(&mut self, watch: &mut Watch, longest: Option<Duration>) -> Result<(), EngineError> {
         watch.follow_projects(self.host_knowing(&self.known_projects()).projects).map_err(cannot_watch)?;
-        watch.next_change().map_err(cannot_watch)?;
+        watch.next_change(longest).map_err(cannot_watch)?;
         self.now = jiff::Timestamp::now().into();
         Ok(())
     }

@@ -6,6 +6,7 @@
 mod archive;
 mod config;
 mod error;
+mod follower;
 mod forget;
 mod health;
 mod import;
@@ -17,11 +18,13 @@ mod refresh;
 mod resume;
 mod setup;
 mod snapshot;
+pub mod text;
 mod transcript;
 mod watch;
 
 pub use archive::Archive;
 pub use error::EngineError;
+pub use follower::{Current, Follow, Follower};
 pub use forget::Forgetting;
 pub use health::{AgentHealth, Status};
 pub use import::Imported;

@@ -2,6 +2,8 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use etcetera::BaseStrategy;
 use itertools::Itertools;
@@ -41,6 +43,7 @@ pub struct Selection {
     pub sessions: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Engine {
     pub calendar: Calendar,
     pub filter: Filter,
@@ -49,13 +52,15 @@ pub struct Engine {
     /// The config file, if it is not the default one.
     pub named_config: Option<PathBuf>,
     pub(crate) host: Host,
-    pub(crate) config: Config,
+    pub(crate) config: Arc<Config>,
     /// `None` for another home, whose numbers the user's own config must not change.
     pub(crate) config_path: Option<PathBuf>,
     /// The registry's, and then the config's plugins.
     pub(crate) agents: Vec<&'static Agent>,
     /// The agents that are switched on.
     pub(crate) targets: Vec<Target>,
+    options: Options,
+    config_modified: Option<SystemTime>,
 }
 
 impl Engine {
@@ -68,7 +73,7 @@ impl Engine {
             Some(home) => Host::foreign(existing_folder(home)?, platform),
             None => own_host(folders()?.home_dir(), platform),
         };
-        let data_dir = match (options.data_dir, &options.home) {
+        let data_dir = match (options.data_dir.clone(), &options.home) {
             (Some(named), _) => named,
             (None, None) => folders()?.data_dir().join("pawtrail"),
             (None, Some(_)) => {
@@ -76,12 +81,13 @@ impl Engine {
                 folders()?.cache_dir().join(format!("pawtrail/homes/{name:016x}"))
             }
         };
-        let named_config = options.config;
+        let named_config = options.config.clone();
         let must_exist = named_config.is_some() && !options.writes_config;
         let config_path = match (named_config.clone(), &options.home) {
             (None, None) => Some(folders()?.config_dir().join("pawtrail/config.toml")),
             (named, _) => named,
         };
+        let config_modified = config_path.as_deref().and_then(modified);
         let config = config_path.as_deref().map(|path| Config::read(path, must_exist)).transpose()?.unwrap_or_default();
 
         let zone = options.timezone.as_deref().map(parse_zone).transpose().map_err(EngineError::WrongCall)?;
@@ -101,18 +107,34 @@ impl Engine {
             data_dir,
             named_config,
             host,
-            config,
+            config: Arc::new(config),
             config_path,
             agents: Vec::new(),
             targets: Vec::new(),
+            options,
+            config_modified,
         };
         let plugins =
             engine.config.plugins.iter().map(|(id, plugin)| plugin.agent(id, |path| engine.configured_path(path)));
         engine.agents = AGENTS.iter().chain(plugins).collect();
-        engine.filter = engine.filter_for(options.selection)?;
+        engine.filter = engine.filter_for(engine.options.selection.clone())?;
         engine.targets =
             engine.agents.iter().filter(|agent| engine.is_on(agent)).map(|agent| engine.target(agent)).collect();
         Ok(engine)
+    }
+
+    /// With the same options, as of now: `--since 7d` moves on, and an edited config is read again.
+    pub fn renewed(&self) -> Result<Self, EngineError> {
+        if self.config_path.as_deref().and_then(modified) != self.config_modified {
+            return Self::new(self.options.clone());
+        }
+        let mut engine = Self { now: jiff::Timestamp::now().into(), ..self.clone() };
+        engine.filter = engine.filter_for(self.options.selection.clone())?;
+        Ok(engine)
+    }
+
+    pub(crate) fn shares_config_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.config, &other.config)
     }
 
     pub fn filter_for(&self, selection: Selection) -> Result<Filter, EngineError> {
@@ -188,6 +210,10 @@ impl Engine {
     pub fn is_own_home(&self) -> bool {
         self.host.is_own()
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
 fn own_host(home: &Path, platform: Platform) -> Host {

@@ -58,13 +58,13 @@ impl Watch {
         if known.len() == self.host.projects.len() { Ok(()) } else { self.follow_layout() }
     }
 
-    /// Sleeps until something has changed and then gone quiet.
-    pub fn next_change(&mut self) -> notify::Result<()> {
+    /// Sleeps until something has changed and then gone quiet, or until `longest` has passed with no change.
+    pub fn next_change(&mut self, longest: Option<Duration>) -> notify::Result<()> {
         let (mut first, mut last, mut layout_changed) = (None::<Instant>, Instant::now(), false);
+        let deadline = longest.map(|longest| last + longest);
         loop {
-            let left =
-                first.map(|first| (last + QUIET).min(first + LONGEST_DELAY).saturating_duration_since(Instant::now()));
-            let event = match left {
+            let end = first.map(|first| (last + QUIET).min(first + LONGEST_DELAY)).or(deadline);
+            let event = match end.map(|end| end.saturating_duration_since(Instant::now())) {
                 None => self.events.recv().ok(),
                 Some(left) => self.events.recv_timeout(left).ok().filter(|_| !left.is_zero()),
             };

@@ -8,7 +8,7 @@ use pawtrail_engine::history::{Entry, FileEdit, HistoryError, Text};
 use pawtrail_engine::model::Edit;
 use serde_json::{Value, json};
 
-use super::sessions::{ShortIds, time_cell};
+use super::sessions::time_cell;
 use super::{Context, archive};
 use crate::output::{ACCENT, BOLD, Cell, Column, DIM, Format, Table, diff, text};
 
@@ -55,7 +55,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         }
         Format::Table if edits.is_empty() => context.out.line("No agent has edited anything there.")?,
         Format::Table if in_detail => {
-            let ids = ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
+            let ids = text::ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
             changes.iter().try_for_each(|change| draw(context, change, &ids))?;
         }
         _ if in_detail => context.out.table(table_of_changes(context, &changes))?,
@@ -154,7 +154,7 @@ fn table_of_changes(context: &Context, changes: &[Change]) -> Table {
     table
 }
 
-fn draw(context: &mut Context, Change { edit, prompt, hunks }: &Change, ids: &ShortIds) -> std::io::Result<()> {
+fn draw(context: &mut Context, Change { edit, prompt, hunks }: &Change, ids: &text::ShortIds) -> std::io::Result<()> {
     const MOST_LINES: usize = 30;
     let (thread, width) = (edit.entry.thread, context.out.width);
     let (time, path) =

@@ -7,11 +7,10 @@ use pawtrail_engine::EngineError;
 use pawtrail_engine::report::{Dimension, Figures, Report, Row, Unit};
 use serde::{Serialize, Serializer};
 
-use super::sessions::ShortIds;
-use super::usage_table::{self, ProjectNames};
+use super::usage_table;
 use super::{Context, Order};
 use crate::args::one_of;
-use crate::output::{Cell, Column, Format, Table};
+use crate::output::{Cell, Column, Format, Table, text};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -99,12 +98,14 @@ fn table(by: &[Dimension], report: &Report) -> Table {
     };
     let mut table = Table::new(by.iter().map(column).chain(usage_table::columns(&report.totals.sums)));
     let session = by.iter().position(|dimension| *dimension == Dimension::Session);
-    let (projects, ids) =
-        (ProjectNames::of(&report.totals), ShortIds::of(report.rows.iter().filter_map(|row| row.key(session?))));
+    let (projects, ids) = (
+        text::ProjectNames::of(&report.totals),
+        text::ShortIds::of(report.rows.iter().filter_map(|row| row.key(session?))),
+    );
     for row in &report.rows {
         let cell = |(place, dimension): (usize, &Dimension)| match (dimension, row.key(place)) {
-            (Dimension::Project, path) => projects.cell(path),
-            (Dimension::Session, id) => ids.cell(id),
+            (Dimension::Project, path) => Cell::short(|whole| projects.shown(whole), path),
+            (Dimension::Session, id) => Cell::short(|whole| ids.shown(whole), id),
             (_, Some(hour)) if dimension.unit() == Some(Unit::Hour) => Cell::Short {
                 shown: hour.chars().take("2026-12-01T10:00".len()).collect::<String>().replace('T', " "),
                 whole: hour.into(),

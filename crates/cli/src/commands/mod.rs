@@ -48,8 +48,10 @@ pub enum Order {
 }
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
-    // The main thread works too, instead of waiting for another to wake.
-    rayon::ThreadPoolBuilder::new().num_threads(cli.setup.single_thread.into()).use_current_thread().build_global()?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.setup.single_thread.into());
+    // The main thread works too, instead of waiting for another to wake, unless it has its own loop to run.
+    if cli.command.as_ref().is_some_and(Command::stays_open) { pool } else { pool.use_current_thread() }
+        .build_global()?;
     let engine = Engine::new(cli.options())?;
     let context = &mut Context { engine, out: Output::new(&cli.display), debug: cli.setup.debug };
     match (context.out.format, &cli.command) {

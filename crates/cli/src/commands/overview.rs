@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::Context;
-use super::usage_table::{self, ProjectNames};
+use super::usage_table;
 use crate::output::{ACCENT, BOLD, CAUTION, Cell, Column, DIM, Format, Table, text};
 
 const TOP: usize = 4;
@@ -111,7 +111,7 @@ fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
     } else {
         ("of all time", &overview.all_time)
     };
-    let projects = ProjectNames::of(row);
+    let projects = text::ProjectNames::of(row);
     let lists = [
         ("agents", row.split_by(|part| part.agent.as_str())),
         ("models", row.split_by(|part| part.model_name())),

@@ -6,7 +6,7 @@ use pawtrail_engine::history::{Hit, Search, Snippet, Titles};
 use pawtrail_engine::model::Role;
 use serde_json::{Value, json};
 
-use super::sessions::{ShortIds, time_cell};
+use super::sessions::time_cell;
 use super::{Context, archive};
 use crate::args::one_of;
 use crate::output::{ACCENT, CAUTION, Cell, Column, DIM, Format, ProgressBar, Table, text};
@@ -46,7 +46,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         }
         Format::Table if found.hits.is_empty() => context.out.line("Nothing found.")?,
         Format::Table => {
-            let ids = ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
+            let ids = text::ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
             found.hits.iter().try_for_each(|hit| draw(context, hit, &ids, &titles))?;
         }
         _ => context.out.table(table(context, &found.hits))?,
@@ -93,7 +93,12 @@ fn table(context: &Context, hits: &[Hit]) -> Table {
     table
 }
 
-fn draw(context: &mut Context, Hit { entry, snippet }: &Hit, ids: &ShortIds, titles: &Titles) -> std::io::Result<()> {
+fn draw(
+    context: &mut Context,
+    Hit { entry, snippet }: &Hit,
+    ids: &text::ShortIds,
+    titles: &Titles,
+) -> std::io::Result<()> {
     let (thread, width) = (entry.thread, context.out.width);
     let (id, time) =
         (text::printable(ids.shown(&thread.session)), context.engine.calendar.format(entry.at, "%Y-%m-%d %H:%M"));

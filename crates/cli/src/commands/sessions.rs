@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use clap::Args;
-use itertools::Itertools;
 use pawtrail_engine::history::Titles;
 use pawtrail_engine::model::{Call, Moment, Usd};
 use pawtrail_engine::prices::Cost;
@@ -12,9 +11,9 @@ use serde::Serialize;
 use super::Context;
 use super::ccusage_json::JsonRow;
 use super::periods::{self, Layout, Section};
-use super::usage_table::{self, ProjectNames};
+use super::usage_table;
 use super::why_dear::WhyDear;
-use crate::output::{BOLD, Cell, Column, Format, Table};
+use crate::output::{BOLD, Cell, Column, Format, Table, text};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -96,13 +95,13 @@ pub fn table(context: &Context, report: &Report, layout: &Layout) -> Table {
         labels.into_iter().chain(usage_table::columns(&report.totals.sums)).chain([usage_table::models_column()]),
     );
     let (projects, ids) =
-        (ProjectNames::of(&report.totals), ShortIds::of(report.rows.iter().filter_map(|row| row.key(0))));
+        (text::ProjectNames::of(&report.totals), text::ShortIds::of(report.rows.iter().filter_map(|row| row.key(0))));
     for row in &report.rows {
         let last_call = row.sums.last().map_or(Cell::Unknown, |at| time_cell(context, at, "%Y-%m-%d"));
         let labels = [
-            ids.cell(row.key(0)),
+            Cell::short(|whole| ids.shown(whole), row.key(0)),
             Cell::or_unknown(row.key(1)),
-            projects.cell(main_project(row)),
+            Cell::short(|whole| projects.shown(whole), main_project(row)),
             Cell::or_unknown(titles.as_ref().and_then(|titles| title(titles, row))),
             last_call,
         ];
@@ -119,27 +118,6 @@ pub fn table(context: &Context, report: &Report, layout: &Layout) -> Table {
 
 pub fn time_cell(context: &Context, at: Moment, pattern: &str) -> Cell {
     Cell::Short { shown: context.engine.calendar.format(at, pattern), whole: at.to_string() }
-}
-
-/// Shows each id by a start that no other in the table has.
-pub struct ShortIds<'a>(Vec<&'a str>);
-
-impl<'a> ShortIds<'a> {
-    pub fn of(ids: impl Iterator<Item = &'a str>) -> Self {
-        Self(ids.sorted_unstable().dedup().collect())
-    }
-
-    pub fn shown<'i>(&self, id: &'i str) -> &'i str {
-        const SHORTEST: usize = 8;
-        let place = self.0.partition_point(|other| *other < id);
-        let neighbours = [place.wrapping_sub(1), place + 1].into_iter().filter_map(|place| self.0.get(place));
-        let shared = neighbours.map(|other| id.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count()).max();
-        &id[..id.ceil_char_boundary(SHORTEST.max(shared.unwrap_or_default() + 1))]
-    }
-
-    pub fn cell(&self, id: Option<&str>) -> Cell {
-        id.map_or(Cell::Unknown, |id| Cell::Short { shown: self.shown(id).into(), whole: id.into() })
-    }
 }
 
 #[derive(Serialize)]

@@ -9,7 +9,7 @@ use crate::output::{self, Format, ProgressBar, text};
 pub struct Arguments {
     /// Go on, and sync whenever a store changes
     #[arg(long)]
-    watch: bool,
+    pub watch: bool,
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
@@ -21,7 +21,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let Some(mut watch) = watch else { return Ok(()) };
     output::notice(&format!("Watching {}; Ctrl-C stops.", text::counted(watch.folders() as u64, "folder")));
     loop {
-        context.engine.wait_for_change(&mut watch)?;
+        context.engine.wait_for_change(&mut watch, None)?;
         // A full disk or a locked file passes, and the next change tries again.
         match once(context, &mut warned, false) {
             Err(error) if error.is::<pawtrail_engine::EngineError>() => output::warning(&error.to_string()),

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use pawtrail_engine::Snapshot;
 use pawtrail_engine::model::Usd;
 use pawtrail_engine::prices::{Bucket, Unpriced};
-use pawtrail_engine::report::{Row, Sums, project_name};
+use pawtrail_engine::report::{Row, Sums};
+use pawtrail_engine::text::{LeftOut, Worth};
 
 use super::Context;
 use crate::output::{ACCENT, CAUTION, Cell, Column, DIM, Format, text};
@@ -35,7 +36,7 @@ pub fn columns(totals: &Sums) -> [Column; 15] {
 
 pub fn cells(sums: &Sums) -> [Cell; 15] {
     let Sums { tokens, extras, .. } = sums;
-    let known = |count| if tokens.is_zero() && sums.span.is_some() { Cell::Unknown } else { Cell::Count(count) };
+    let known = |count| if text::lacks_counts(sums) { Cell::Unknown } else { Cell::Count(count) };
     let if_any = |count: u64, cell: Cell| if count > 0 { cell } else { Cell::Blank };
     [
         if sums.calls == 0 && sums.span.is_some() { Cell::Unknown } else { Cell::Count(sums.calls) },
@@ -57,11 +58,11 @@ pub fn cells(sums: &Sums) -> [Cell; 15] {
 }
 
 pub fn cost(sums: &Sums) -> Cell {
-    match sums.list_value() {
-        None if sums.tokens.is_zero() => Cell::Unknown,
-        None => Cell::Unpriced,
-        Some(usd) if sums.is_lower_bound => Cell::AtLeast(usd),
-        Some(usd) => Cell::Dollars(usd),
+    match Worth::of(sums) {
+        Worth::Unknown => Cell::Unknown,
+        Worth::Unpriced => Cell::Unpriced,
+        Worth::AtLeast(usd) => Cell::AtLeast(usd),
+        Worth::Dollars(usd) => Cell::Dollars(usd),
     }
 }
 
@@ -73,28 +74,6 @@ pub fn models(row: &Row) -> Cell {
     let names =
         row.split_by(|part| part.model_name()).into_iter().map(|(model, _)| model.trim_start_matches("claude-"));
     Cell::Text(names.into_iter().join(", "))
-}
-
-/// Shows projects by name, with as many folders above as tell two of one name apart.
-pub struct ProjectNames<'a>(Vec<&'a str>);
-
-impl<'a> ProjectNames<'a> {
-    pub fn of(totals: &Row<'a>) -> Self {
-        let projects = totals.distinct(|part| part.project).into_iter().flatten();
-        let namesakes = projects.into_group_map_by(|path| project_name(path));
-        Self(namesakes.into_values().filter(|paths| paths.len() > 1).flatten().collect())
-    }
-
-    pub fn shown<'p>(&self, path: &'p str) -> &'p str {
-        let mut endings =
-            path.rmatch_indices(['/', '\\']).map(|(place, _)| &path[place + 1..]).filter(|end| !end.is_empty());
-        let is_unique = |ending: &&str| !self.0.iter().any(|other| *other != path && other.ends_with(ending));
-        if self.0.contains(&path) { endings.find(is_unique).unwrap_or(path) } else { project_name(path) }
-    }
-
-    pub fn cell(&self, path: Option<&str>) -> Cell {
-        path.map_or(Cell::Unknown, |path| Cell::Short { shown: self.shown(path).into(), whole: path.into() })
-    }
 }
 
 /// The options of `prices set` that it takes to price all of these calls.
@@ -142,17 +121,11 @@ impl Context {
     /// What the figures leave out, and how to mend that.
     pub(super) fn footnotes(&mut self, snapshot: &Snapshot, totals: &Row) -> io::Result<()> {
         const MOST_MODELS: usize = 3;
-        let models = totals.split_by(|part| part.model).into_iter();
-        let unpriced = models.filter_map(|(model, row)| {
-            Some((row.sums.unpriced_tokens, model, row.sums.why_unpriced?, rate_options(&row.sums)))
-        });
-        let unpriced: Vec<_> = unpriced.filter(|_| self.out.shows_cost).sorted().rev().collect();
-        for (tokens, model, reason, rates) in unpriced.iter().take(MOST_MODELS) {
-            let name = model.unwrap_or("an unknown model");
-            self.out
-                .note(CAUTION, &format!("Cost leaves out {} of {name}: {reason}.", text::counted(*tokens, "token")))?;
-            if let Some(model) = model.filter(|_| *reason != Unpriced::NoModel) {
-                self.offer_to_set_price(model, rates)?;
+        let unpriced = if self.out.shows_cost { LeftOut::of(totals) } else { Vec::new() };
+        for left_out in unpriced.iter().take(MOST_MODELS) {
+            self.out.note(CAUTION, &left_out.to_string())?;
+            if let Some(model) = left_out.model.filter(|_| left_out.reason != Unpriced::NoModel) {
+                self.offer_to_set_price(model, &rate_options(&left_out.sums))?;
             }
         }
         if !unpriced.is_empty() && !self.engine.is_own_home() && self.engine.named_config.is_none() {
@@ -164,13 +137,8 @@ impl Context {
         if self.out.format == Format::Json {
             return Ok(());
         }
-        if totals.sums.coarse_tokens > 0 {
-            let tokens = text::counted(totals.sums.coarse_tokens, "token");
-            self.out.note(DIM, &format!("{tokens} come from running totals, so their dates are approximate."))?;
-        }
-        if totals.sums.is_lower_bound && self.out.shows_cost {
-            self.out.note(DIM, "≥ marks a cost with running totals in it, which may hide long-context rates.")?;
-        }
+        let lower_bound = text::lower_bound_note(&totals.sums).filter(|_| self.out.shows_cost);
+        text::coarse_note(&totals.sums).iter().chain(&lower_bound).try_for_each(|note| self.out.note(DIM, note))?;
         self.note_silent_agents(snapshot)
     }
 
@@ -186,9 +154,6 @@ impl Context {
     }
 
     fn note_silent_agents(&mut self, snapshot: &Snapshot) -> io::Result<()> {
-        match snapshot.not_recorded(&self.engine.filter).as_slice() {
-            [] => Ok(()),
-            agents => self.out.note(DIM, &format!("No token counts are stored by {}.", agents.join(", "))),
-        }
+        snapshot.silent_agents_note(&self.engine.filter).map_or(Ok(()), |note| self.out.note(DIM, &note))
     }
 }

@@ -4,7 +4,6 @@ pub mod diff;
 mod fit;
 mod progress;
 mod table;
-pub mod text;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::{Command, Stdio};
@@ -12,6 +11,7 @@ use std::process::{Command, Stdio};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use clap::ValueEnum;
+pub use pawtrail_engine::text;
 pub use progress::ProgressBar;
 use serde::Serialize;
 use serde_json::Value;

@@ -117,6 +117,10 @@ impl Cell {
         Self::Text(text.to_string())
     }
 
+    pub fn short<'a>(shorten: impl Fn(&'a str) -> &'a str, whole: Option<&'a str>) -> Self {
+        whole.map_or(Self::Unknown, |whole| Self::Short { shown: shorten(whole).into(), whole: whole.into() })
+    }
+
     pub fn or_unknown(text: Option<impl ToString>) -> Self {
         text.map_or(Self::Unknown, Self::text)
     }
@@ -127,10 +131,10 @@ impl Cell {
             Self::Count(count) if rounded => text::short_count(*count).into(),
             Self::Count(count) => text::count(*count).into(),
             Self::Dollars(usd) => text::dollars(*usd).into(),
-            Self::AtLeast(usd) => format!("≥{}", text::dollars(*usd).replace("<$0.01", "$0.00")).into(),
+            Self::AtLeast(usd) => text::Worth::AtLeast(*usd).to_string().into(),
             Self::Exactly(usd) => text::exact_dollars(*usd).into(),
             Self::Unpriced => "unpriced".into(),
-            Self::Unknown => "–".into(),
+            Self::Unknown => text::UNKNOWN.into(),
             Self::Blank => "".into(),
         }
     }

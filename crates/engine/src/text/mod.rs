@@ -1,9 +1,14 @@
-//! Numbers and names, as people read them.
+//! Numbers and names, as people read them in every front end.
+
+mod names;
+mod sums;
 
 use std::borrow::Cow;
 
 use itertools::Itertools;
-use pawtrail_engine::model::{Moment, Usd};
+pub use names::{ProjectNames, ShortIds};
+use pawtrail_model::{Moment, Usd};
+pub use sums::{LeftOut, UNKNOWN, Worth, coarse_note, cost, lacks_counts, lower_bound_note, tokens};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Text from a store, without what a terminal would obey or what would turn a line around.

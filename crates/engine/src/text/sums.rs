@@ -1,0 +1,102 @@
+//! What a sum is worth, and what it leaves out.
+
+use std::fmt;
+
+use itertools::Itertools;
+use pawtrail_model::Usd;
+use pawtrail_prices::Unpriced;
+use pawtrail_report::{Filter, Row, Sums};
+
+use super::{counted, dollars, short_count};
+use crate::Snapshot;
+
+pub const UNKNOWN: &str = "–";
+
+#[derive(Clone, Copy)]
+pub enum Worth {
+    Unknown,
+    Unpriced,
+    AtLeast(Usd),
+    Dollars(Usd),
+}
+
+impl Worth {
+    pub fn of(sums: &Sums) -> Self {
+        match sums.list_value() {
+            None if sums.tokens.is_zero() => Self::Unknown,
+            None => Self::Unpriced,
+            Some(usd) if sums.is_lower_bound => Self::AtLeast(usd),
+            Some(usd) => Self::Dollars(usd),
+        }
+    }
+}
+
+impl fmt::Display for Worth {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Unknown => out.pad(UNKNOWN),
+            Self::Unpriced => out.pad("unpriced"),
+            Self::AtLeast(usd) => out.pad(&format!("≥{}", dollars(usd).replace("<$0.01", "$0.00"))),
+            Self::Dollars(usd) => out.pad(&dollars(usd)),
+        }
+    }
+}
+
+pub fn cost(sums: &Sums) -> String {
+    Worth::of(sums).to_string()
+}
+
+/// There were calls, but their agent stores no counts.
+pub fn lacks_counts(sums: &Sums) -> bool {
+    sums.tokens.is_zero() && sums.span.is_some()
+}
+
+pub fn tokens(sums: &Sums) -> String {
+    if lacks_counts(sums) { UNKNOWN.into() } else { short_count(sums.tokens.total()) }
+}
+
+/// A model whose calls a cost leaves out.
+pub struct LeftOut<'a> {
+    pub model: Option<&'a str>,
+    pub reason: Unpriced,
+    pub sums: Sums,
+}
+
+impl<'a> LeftOut<'a> {
+    /// The largest first.
+    pub fn of(totals: &Row<'a>) -> Vec<Self> {
+        let models = totals.split_by(|part| part.model).into_iter();
+        let unpriced =
+            models.filter_map(|(model, row)| Some(Self { model, reason: row.sums.why_unpriced?, sums: row.sums }));
+        unpriced.sorted_by_key(|it| (it.sums.unpriced_tokens, it.model)).rev().collect()
+    }
+}
+
+impl fmt::Display for LeftOut<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (tokens, name) = (counted(self.sums.unpriced_tokens, "token"), self.model.unwrap_or("an unknown model"));
+        write!(out, "Cost leaves out {tokens} of {name}: {}.", self.reason)
+    }
+}
+
+pub fn coarse_note(sums: &Sums) -> Option<String> {
+    let tokens = counted(sums.coarse_tokens, "token");
+    (sums.coarse_tokens > 0).then(|| format!("{tokens} come from running totals, so their dates are approximate."))
+}
+
+pub fn lower_bound_note(sums: &Sums) -> Option<String> {
+    sums.is_lower_bound.then(|| "≥ marks a cost with running totals in it, which may hide long-context rates.".into())
+}
+
+impl Snapshot {
+    pub fn silent_agents_note(&self, filter: &Filter) -> Option<String> {
+        let agents = self.not_recorded(filter);
+        (!agents.is_empty()).then(|| format!("No token counts are stored by {}.", agents.join(", ")))
+    }
+
+    /// Every sentence on what these totals leave out.
+    pub fn notes(&self, totals: &Row, filter: &Filter) -> Vec<String> {
+        let others = [coarse_note(&totals.sums), lower_bound_note(&totals.sums), self.silent_agents_note(filter)];
+        LeftOut::of(totals).iter().map(ToString::to_string).chain(others.into_iter().flatten()).collect()
+    }
+}

@@ -38,7 +38,10 @@ impl Schema {
             let one_at_a_time = create_private_file(&path.with_extension("lock"))?;
             one_at_a_time.lock()?;
             connection.pragma_update(None, "page_size", 16384)?;
+            // A new database has nothing to lose, and its first save flushes it whole.
+            connection.pragma_update(None, "synchronous", if version == 0 { "OFF" } else { "FULL" })?;
             Migrations::from_iter(self.migrations.iter().copied().map(M::up)).to_latest(&mut connection)?;
+            connection.pragma_update(None, "synchronous", "FULL")?;
         }
         Ok(connection)
     }

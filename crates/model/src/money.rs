@@ -3,7 +3,6 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 use std::str::FromStr;
 
-use rust_decimal::prelude::FromPrimitive;
 use rust_decimal::{Decimal, RoundingStrategy};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -25,8 +24,13 @@ impl Usd {
 
     /// Drops the noise of binary floating point, so that 0.30000000000000004 is 0.3.
     pub fn from_f64(dollars: f64) -> Result<Self, BadAmount> {
-        let decimal = Decimal::from_f64(dollars).map(|amount| amount.round_dp(DECIMALS - 3));
-        decimal.and_then(Self::from_decimal).ok_or_else(|| BadAmount(dollars.to_string()))
+        const RELIABLE_DIGITS: u32 = f64::DIGITS;
+        if !(0.0..=LARGEST_AMOUNT as f64).contains(&dollars) {
+            return Err(BadAmount(dollars.to_string()));
+        }
+        let decimals = (DECIMALS - 3).min(RELIABLE_DIGITS - 1 - (dollars as u64).checked_ilog10().unwrap_or_default());
+        let digits = (dollars * 10u64.pow(decimals) as f64).round() as u128;
+        Ok(Self(digits * 10u128.pow(DECIMALS - decimals)))
     }
 
     fn from_decimal(dollars: Decimal) -> Option<Self> {
@@ -125,6 +129,7 @@ mod tests {
         let sum = Usd::from_f64(0.1).unwrap() + Usd::from_f64(0.2).unwrap();
         assert_eq!(sum.to_string(), "0.3");
         assert_eq!(Usd::from_f64(0.1 + 0.2).unwrap(), sum);
+        assert_eq!(Usd::from_f64(987_654.32).unwrap().to_string(), "987654.32");
     }
 
     #[test]

@@ -28,6 +28,12 @@ impl<'a> Head<'a> {
         Some(&value[..value.iter().position(|byte| *byte == b'"')?])
     }
 
+    /// A whole number that comes before any nested value. `key` is as the line has it, such as `,"created":`.
+    pub fn integer(self, key: &[u8]) -> Option<i64> {
+        let value = &self.flat[memchr::memmem::find(self.flat, key)? + key.len()..];
+        str::from_utf8(&value[..memchr::memchr(b',', value)?]).ok()?.parse().ok()
+    }
+
     pub fn inner(self) -> Self {
         Self::of(self.nested)
     }

@@ -61,17 +61,24 @@ pub fn items<'a, T: Deserialize<'a>>(list: impl Into<Option<&'a Raw<'a>>>) -> Ve
 
 /// A whole file that is one document.
 pub fn read_document(path: &Path) -> Result<String, Flaw> {
-    const LARGEST_MIB: usize = 512;
     // Opening a FIFO would block, so the type is asked first.
-    let metadata = std::fs::metadata(path)?;
-    if !metadata.is_file() {
+    if !std::fs::metadata(path)?.is_file() {
         return Err(std::io::Error::other("it is not a regular file").into());
     }
-    if metadata.len() > (LARGEST_MIB as u64) << 20 {
-        return Err(Flaw::TooLarge(LARGEST_MIB));
+    read_regular_file(path)
+}
+
+/// The same for a file whose type a listing gave. Most documents are small, and take no system call but the reads.
+pub fn read_regular_file(path: &Path) -> Result<String, Flaw> {
+    const LARGEST_MIB: usize = 512;
+    const SMALL: usize = 8 << 10;
+    let (file, mut bytes) = (File::open(path)?, Vec::with_capacity(SMALL));
+    if (&file).take(SMALL as u64).read_to_end(&mut bytes)? == SMALL {
+        if file.metadata()?.len() > (LARGEST_MIB as u64) << 20 {
+            return Err(Flaw::TooLarge(LARGEST_MIB));
+        }
+        (&file).read_to_end(&mut bytes)?;
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)?.read_to_end(&mut bytes)?;
     Ok(text_of(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conversation::Stored;
 use super::{FAMILY, file_scope, tokens};
+use crate::read::head::Head;
 use crate::read::json::{self, Count, Text};
 use crate::read::log::LineFormat;
 use crate::read::{Flaw, Sink, Source};
@@ -21,7 +22,7 @@ pub struct State {
 }
 
 #[derive(Deserialize)]
-struct Head<'a> {
+struct Header<'a> {
     #[serde(borrow)]
     description: Option<Text<'a>>,
     working_dir: Option<Name>,
@@ -44,13 +45,21 @@ impl LineFormat for SessionFile {
         State { session: source.stem().into(), ..State::default() }
     }
 
+    /// Of a message, usage needs only the time.
+    fn passes_over(&self, state: &mut State, line: &[u8], sink: &mut Sink) -> bool {
+        let created = Head::of(line).integer(b",\"created\":");
+        let created = created.filter(|_| state.is_past_head && !sink.wants_conversation());
+        state.last_message = state.last_message.max(created.and_then(Moment::from_seconds));
+        created.is_some()
+    }
+
     fn line(&self, state: &mut State, line: &str, sink: &mut Sink) -> Result<(), Flaw> {
         if state.is_past_head {
             let message: Stored = json::parse(line)?;
             state.last_message = state.last_message.max(Moment::from_seconds(message.created));
             return if sink.wants_conversation() { message.read(&state.origin(), sink) } else { Ok(()) };
         }
-        let head: Head = json::parse(line)?;
+        let head: Header = json::parse(line)?;
         state.is_past_head = true;
         let input = Count::or_zero(head.accumulated_input_tokens.or(head.input_tokens));
         let output = Count::or_zero(head.accumulated_output_tokens.or(head.output_tokens));

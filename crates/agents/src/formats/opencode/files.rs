@@ -40,15 +40,18 @@ fn read_message(
     has_later: bool,
     sink: &mut Sink,
 ) -> Result<(), Flaw> {
-    let text = json::read_document(path)?;
+    let text = json::read_regular_file(path)?;
     let data: MessageData = json::parse(&text)?;
     let role = filled(&data.role).unwrap_or_default();
     if role != "assistant" && !sink.wants_conversation() {
         return Ok(());
     }
     let folder = storage.join("part").join(path.file_stem().unwrap_or_default());
-    let paths = if folder.is_dir() { documents_in(&folder)? } else { Vec::new() };
-    let parts = paths.iter().filter_map(|part| sink.unless_flawed(part.display(), json::read_document(part)));
+    let paths = match documents_in(&folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        paths => paths?,
+    };
+    let parts = paths.iter().filter_map(|part| sink.unless_flawed(part.display(), json::read_regular_file(part)));
     let parts: Vec<_> = parts.collect();
     let is_over = has_later || role != "assistant" || data.time.is_some_and(|time| time.completed.is_some());
     let (generation, created) = (Generation::Files, data.created(dialect)?);
@@ -57,9 +60,15 @@ fn read_message(
 
 /// In order of name, which is the order of time.
 fn documents_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
-    paths.sort();
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let (entry, is_json) = (entry?, |path: &Path| path.extension().is_some_and(|extension| extension == "json"));
+        let path = entry.path();
+        if is_json(&path) && (entry.file_type()?.is_file() || path.is_file()) {
+            paths.push(path);
+        }
+    }
+    paths.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
     Ok(paths)
 }
 

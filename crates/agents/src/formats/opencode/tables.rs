@@ -55,8 +55,16 @@ impl Reader for Tables {
             let imports = if self.0 == Dialect::Mimo { Imports::of(connection)? } else { Imports::default() };
             next.last_import = imports.latest();
             let parts_query = exists[2].then(|| parts_query(connection)).transpose()?;
-            let mut pass =
-                Pass { dialect: self.0, connection, parts_query, imports, sessions: HashMap::default(), sink };
+            let session_queries = session_queries(connection)?;
+            let mut pass = Pass {
+                dialect: self.0,
+                connection,
+                parts_query,
+                session_queries,
+                imports,
+                sessions: HashMap::default(),
+                sink,
+            };
             let before = resumed.unwrap_or_default();
             if self.0 == Dialect::ZCode {
                 next.requests = zcode::read_requests(&mut pass, &before.requests)?;
@@ -79,11 +87,23 @@ fn parts_query(connection: &Connection) -> rusqlite::Result<String> {
     Ok(format!("SELECT data FROM part WHERE message_id = ?1 AND (?2 OR octet_length(data) < 16384) ORDER BY {order}"))
 }
 
+/// The newer table first.
+fn session_queries(connection: &Connection) -> rusqlite::Result<Vec<String>> {
+    let mut queries = Vec::new();
+    for table in ["session_v2", "session"] {
+        let columns = Columns::of(connection, table)?;
+        let selected = columns.select(&["parent_id", "directory", "title", "version", "time_created", "task_type"]);
+        queries.extend(columns.exist().then(|| format!("SELECT {selected} FROM {table} WHERE id = ?")));
+    }
+    Ok(queries)
+}
+
 pub struct Pass<'a, 'sink> {
     dialect: Dialect,
     pub connection: &'a Connection,
     /// `None` where there is no table of parts.
     parts_query: Option<String>,
+    session_queries: Vec<String>,
     imports: Imports,
     pub sessions: HashMap<Name, Session>,
     pub sink: &'a mut Sink<'sink>,
@@ -196,14 +216,8 @@ impl Pass<'_, '_> {
     }
 
     fn session(&mut self, id: &str) -> rusqlite::Result<Session> {
-        for table in ["session_v2", "session"] {
-            let columns = Columns::of(self.connection, table)?;
-            if !columns.exist() {
-                continue;
-            }
-            let columns = columns.select(&["parent_id", "directory", "title", "version", "time_created", "task_type"]);
-            let mut statement =
-                self.connection.prepare_cached(&format!("SELECT {columns} FROM {table} WHERE id = ?"))?;
+        for query in &self.session_queries {
+            let mut statement = self.connection.prepare_cached(query)?;
             if let Some(row) = statement.query([id])?.next()? {
                 let name = |column| text(row, column).filter(|text| !text.is_empty()).map(Name::from);
                 let (parent, directory, version, created) = (name(0), name(1), name(3), row.get(4).ok());

@@ -44,6 +44,8 @@ pub enum Command {
     Session(sessions::Arguments),
     /// Usage by five-hour billing window, as estimated from the times of calls
     Blocks(blocks::Arguments),
+    /// How near you are to the providers' quotas and to your own budgets
+    Limits(crate::commands::limits::Arguments),
     /// Usage grouped any way, such as --by month,project
     Report(grouped::Arguments),
     /// Where a number comes from: each call with its file, its dropped copies and its rates

@@ -13,6 +13,7 @@ use pawtrail_prices::{Alias, OwnPrice};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::EngineError;
+use crate::limits::{Budget, LimitsConfig};
 use crate::plugins::PluginConfig;
 use crate::setup::{find_agent, parse_weekday, parse_zone};
 
@@ -28,6 +29,8 @@ pub struct Config {
     pub machine: Option<String>,
     pub user: Option<String>,
     pub history: HistoryConfig,
+    pub(crate) budgets: Vec<Budget>,
+    pub(crate) limits: LimitsConfig,
     pub agents: BTreeMap<String, AgentConfig>,
     pub plugins: BTreeMap<String, PluginConfig>,
     pub prices: BTreeMap<String, OwnPrice>,
@@ -78,6 +81,11 @@ impl Config {
         })?;
         for (id, plugin) in &config.plugins {
             plugin.check(id).map_err(|cause| format!("in [plugins.{id}]: {cause}"))?;
+        }
+        for id in config.budgets.iter_mut().filter_map(|budget| budget.agent.as_mut()) {
+            if !config.plugins.contains_key(id) {
+                *id = find_agent(AGENTS, id).map_err(|cause| format!("in [[budgets]]: {cause}"))?.id.into();
+            }
         }
         let by_own_id = |(id, settings): (String, _)| match find_agent(AGENTS, &id) {
             _ if config.plugins.contains_key(&id) => Ok((id, settings)),

@@ -1,11 +1,8 @@
 //! This month at a glance.
 
-use std::collections::BTreeMap;
-
-use pawtrail_model::{AgentId, Quota};
 use pawtrail_report::{Dimension, Filter, Row, Sums, Unit};
 
-use crate::{Engine, PlanValue, Snapshot};
+use crate::{Engine, Limits, PlanValue, Snapshot};
 
 const RECENT_DAYS: u32 = 30;
 
@@ -17,15 +14,8 @@ pub struct Overview<'a> {
     /// The latest days in order, the idle ones too.
     pub days: Vec<(String, Sums)>,
     pub plan: Option<PlanValue>,
-    pub quotas: Vec<QuotaReading<'a>>,
-}
-
-/// The provider's latest word on one window.
-pub struct QuotaReading<'a> {
-    pub agent: &'a AgentId,
-    pub quota: &'a Quota,
-    /// Its reset time has passed, so it says nothing about now.
-    pub is_expired: bool,
+    /// Without the running block, which would take as long as all the rest.
+    pub limits: Limits,
 }
 
 impl Engine {
@@ -49,25 +39,7 @@ impl Engine {
             month,
             all_time: totals(&self.filter),
             days: starts.take(RECENT_DAYS as usize).map(day).collect(),
-            quotas: self.quotas(snapshot),
+            limits: self.quotas_and_budgets(snapshot),
         }
-    }
-
-    /// An idle session can repeat an old reading, so the latest window wins, and within it the highest reading.
-    fn quotas<'a>(&self, snapshot: &'a Snapshot) -> Vec<QuotaReading<'a>> {
-        let settled = &snapshot.usage.settled;
-        let standing = |quota: &Quota| (quota.resets_at.unwrap_or(quota.at), quota.used_percent, quota.at);
-        let mut latest = BTreeMap::<_, &Quota>::new();
-        for (source, quota) in &settled.quotas {
-            let known = latest.entry((&settled.sources[source.index()].agent, quota.window_minutes)).or_insert(quota);
-            if standing(quota) > standing(known) {
-                *known = quota;
-            }
-        }
-        let reading = |((agent, _), quota): (_, &'a Quota)| {
-            let window_end = quota.window_minutes.map(|minutes| quota.at.plus(i64::from(minutes) * 60_000));
-            QuotaReading { agent, quota, is_expired: quota.resets_at.or(window_end).is_none_or(|end| end <= self.now) }
-        };
-        latest.into_iter().filter(|((agent, _), _)| self.filter.takes_agent(agent)).map(reading).collect()
     }
 }

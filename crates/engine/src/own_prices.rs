@@ -93,7 +93,7 @@ impl Engine {
 }
 
 /// Writes through a link, as a dotfile manager leaves one, and whole or not at all.
-fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+pub(crate) fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
     create_private_folder(folder)?;

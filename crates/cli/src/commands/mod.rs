@@ -10,6 +10,7 @@ pub mod files;
 pub mod forget;
 pub mod grouped;
 pub mod import;
+pub mod limits;
 mod overview;
 pub mod periods;
 pub mod price;
@@ -67,6 +68,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Monthly(arguments)) => periods::run(context, Section::Monthly, arguments),
         Some(Command::Session(arguments)) => sessions::run(context, arguments),
         Some(Command::Blocks(arguments)) => blocks::run(context, arguments),
+        Some(Command::Limits(arguments)) => return limits::run(context, arguments),
         Some(Command::Report(arguments)) => grouped::run(context, arguments),
         Some(Command::Explain(arguments)) => explain::run(context, arguments),
         Some(Command::Price(arguments)) => price::run(context, arguments),

@@ -5,16 +5,16 @@ use std::io;
 use anyhow::Result;
 use itertools::Itertools;
 use pawtrail_engine::report::{Part, Row, Sums};
-use pawtrail_engine::{Overview, QuotaReading};
+use pawtrail_engine::{Limits, Overview};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::Context;
 use super::usage_table;
+use super::{Context, limits};
 use crate::output::{ACCENT, BOLD, CAUTION, Cell, Column, DIM, Format, Table, text};
 
 const TOP: usize = 4;
-const BAR_WIDTH: usize = 20;
+pub const BAR_WIDTH: usize = 20;
 
 pub fn run(context: &mut Context) -> Result<()> {
     let snapshot = context.refresh();
@@ -46,16 +46,6 @@ fn as_json(overview: &Overview, warnings: Vec<String>) -> Value {
         overview.month.split_by(key).into_iter().map(entry).collect_vec()
     };
     let day = |(day, sums): &(String, Sums)| json!({ "day": day, "totalTokens": sums.tokens.total(), "totalCost": sums.cost, "unpricedTokens": sums.unpriced_tokens });
-    let quota = |QuotaReading { agent, quota, is_expired }: &QuotaReading| {
-        json!({
-            "agent": agent,
-            "windowMinutes": quota.window_minutes,
-            "usedPercent": (!is_expired).then_some(quota.used_percent),
-            "expired": is_expired,
-            "resetsAt": quota.resets_at.map(|at| at.to_string()),
-            "at": quota.at.to_string(),
-        })
-    };
     json!({
         "today": overview.today.figures(),
         "week": overview.week.figures(),
@@ -67,7 +57,8 @@ fn as_json(overview: &Overview, warnings: Vec<String>) -> Value {
         "agents": top("agent", |part| Some(part.agent.as_str())),
         "models": top("model", |part| part.model),
         "projects": top("project", |part| part.project),
-        "quotas": overview.quotas.iter().map(quota).collect_vec(),
+        "quotas": overview.limits.quotas,
+        "budgets": overview.limits.budgets,
         "warnings": warnings,
     })
 }
@@ -132,33 +123,26 @@ fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
             context.out.line(format_args!("  {name}{padding}  {bar} {figure:>10}{tokens}"))?;
         }
     }
-    draw_quotas(context, &overview.quotas)?;
+    draw_limits(context, &overview.limits)?;
     context.out.line("")?;
     context.out.note(DIM, "Cost is list value: what the API would charge, not your bill.")
 }
 
-fn bar(share: f64) -> String {
+pub fn bar(share: f64) -> String {
     let filled = ((share * BAR_WIDTH as f64).ceil() as usize).min(BAR_WIDTH);
     format!("{ACCENT}{}{ACCENT:#}{DIM}{}{DIM:#}", "█".repeat(filled), "·".repeat(BAR_WIDTH - filled))
 }
 
-fn draw_quotas(context: &mut Context, readings: &[QuotaReading]) -> io::Result<()> {
-    let now = context.engine.now.millis();
-    for (number, QuotaReading { agent, quota, .. }) in readings.iter().filter(|reading| !reading.is_expired).enumerate()
-    {
-        if number == 0 {
-            context.out.line(format_args!("\n{BOLD}Quotas{BOLD:#}"))?;
-        }
-        let window = quota.window_minutes.map_or("limit".into(), |minutes| text::duration(i64::from(minutes) * 60_000));
-        let label = format!("{agent} {}", window.trim_end_matches(" 0m").trim_end_matches(" 0h"));
-        let reset =
-            quota.resets_at.map(|at| format!("resets in {}, ", text::duration(at.millis() - now))).unwrap_or_default();
-        let (used, age) = (quota.used_percent, text::duration(now - quota.at.millis()));
-        let style = if used >= 80.0 { CAUTION } else { anstyle::Style::new() };
-        context.out.line(format_args!(
-            "  {label:<12} {} {style}{used:>3.0}%{style:#}  {DIM}{reset}as of {age} ago{DIM:#}",
-            bar(used / 100.0)
-        ))?;
+fn draw_limits(context: &mut Context, Limits { quotas, budgets, .. }: &Limits) -> io::Result<()> {
+    let mut running = quotas.iter().filter(|quota| !quota.expired).peekable();
+    if running.peek().is_some() {
+        context.out.line(format_args!("\n{BOLD}Quotas{BOLD:#}"))?;
+        limits::draw_quotas(context, running)?;
+    }
+    let mut pressing = budgets.iter().filter(|budget| budget.needs_attention()).peekable();
+    if pressing.peek().is_some() {
+        context.out.line(format_args!("\n{BOLD}Budgets{BOLD:#}"))?;
+        limits::draw_budgets(context, pressing)?;
     }
     Ok(())
 }

@@ -80,8 +80,14 @@ impl Home {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pawtrail"));
         command.args(shlex::split(arguments).unwrap()).current_dir(self.folder.path()).stdin(Stdio::null());
-        command.env_clear().env("HOME", self.folder.path()).env("TZ", "UTC").envs(&self.variables);
+        command.env_clear().env("HOME", self.folder.path()).env("TZ", "UTC");
+        command.env("DBUS_SESSION_BUS_ADDRESS", self.bus_address()).envs(&self.variables);
         command
+    }
+
+    /// Without one, a notification would go to the desktop of whoever runs the tests.
+    pub fn bus_address(&self) -> String {
+        format!("unix:path={}", self.path("bus").display())
     }
 
     pub fn run(&self, arguments: &str) -> Run {

@@ -78,6 +78,11 @@ pub fn counted(number: u64, thing: &str) -> String {
     format!("{} {thing}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
+/// Whole, but never 100% for what is not used up.
+pub fn percent(percent: f64) -> String {
+    format!("{:.0}%", if percent < 100.0 { percent.round().min(99.0) } else { percent.round() })
+}
+
 pub fn duration(millis: i64) -> String {
     let minutes = millis.max(0) / Moment::MINUTE;
     match (minutes / 1440, minutes / 60 % 24, minutes % 60) {

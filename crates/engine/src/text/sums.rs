@@ -29,6 +29,22 @@ impl Worth {
             Some(usd) => Self::Dollars(usd),
         }
     }
+
+    /// For a figure with no note beside it to name the unpriced calls that it leaves out.
+    pub fn alone(sums: &Sums) -> Self {
+        if sums.why_unpriced.is_some() { Self::of(sums).or_more() } else { Self::of(sums) }
+    }
+
+    pub fn or_more(self) -> Self {
+        self.amount().map_or(self, Self::AtLeast)
+    }
+
+    pub fn amount(self) -> Option<Usd> {
+        match self {
+            Self::Unknown | Self::Unpriced => None,
+            Self::AtLeast(usd) | Self::Dollars(usd) => Some(usd),
+        }
+    }
 }
 
 impl fmt::Display for Worth {

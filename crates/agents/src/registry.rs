@@ -1,3 +1,4 @@
+use crate::read::Unopened;
 use crate::{Reader, Root};
 
 /// All that pawtrail knows of one agent. Discovery, health, help and the watchdog derive from it.
@@ -11,6 +12,8 @@ pub struct Agent {
     pub snapshot: bool,
     /// A model server. The agents that it serves record the same calls, and nothing ties the two records together.
     pub serves_other_agents: bool,
+    /// Only its own roots are read, and the config can add none.
+    pub has_fixed_roots: bool,
     /// A root that the user adds in the config is searched like those of the first store.
     pub stores: &'static [Store],
     pub keeps: &'static [Keeps],
@@ -31,6 +34,7 @@ impl Agent {
         opt_in: false,
         snapshot: false,
         serves_other_agents: false,
+        has_fixed_roots: false,
         stores: &[],
         keeps: &[Keeps::Tokens, Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Edits, Keeps::Cwd],
         fields: &[],
@@ -60,12 +64,26 @@ pub struct Files {
     pub accepts: fn(&str) -> bool,
     /// False for files that a usage scan need not open, such as a list of titles.
     pub holds_usage: bool,
+    /// They only show that the agent is in use.
+    pub are_encrypted: bool,
     pub reader: &'static dyn Reader,
 }
 
 impl Files {
     pub const fn new(pattern: &'static str, reader: &'static dyn Reader) -> Self {
-        Self { pattern, except: &[], superseded: None, accepts: |_| true, holds_usage: true, reader }
+        Self {
+            pattern,
+            except: &[],
+            superseded: None,
+            accepts: |_| true,
+            holds_usage: true,
+            are_encrypted: false,
+            reader,
+        }
+    }
+
+    pub const fn encrypted(pattern: &'static str) -> Self {
+        Self { are_encrypted: true, ..Self::new(pattern, &Unopened) }
     }
 
     pub const fn except(self, except: &'static [&'static str]) -> Self {

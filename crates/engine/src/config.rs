@@ -87,8 +87,11 @@ impl Config {
                 *id = find_agent(AGENTS, id).map_err(|cause| format!("in [[budgets]]: {cause}"))?.id.into();
             }
         }
-        let by_own_id = |(id, settings): (String, _)| match find_agent(AGENTS, &id) {
+        let by_own_id = |(id, settings): (String, AgentConfig)| match find_agent(AGENTS, &id) {
             _ if config.plugins.contains_key(&id) => Ok((id, settings)),
+            Ok(agent) if agent.has_fixed_roots && !settings.roots.is_empty() => {
+                Err(format!("in [agents.{id}]: {} is read only in its own folders; remove `roots`", agent.label))
+            }
             Ok(agent) => Ok((agent.id.to_owned(), settings)),
             Err(cause) => Err(format!("in [agents.{id}]: {cause}")),
         };

@@ -31,6 +31,7 @@ pub struct AgentHealth {
     /// Each with whether it exists.
     pub roots: Vec<(PathBuf, bool)>,
     pub files: usize,
+    pub encrypted_files: usize,
     /// Sources that are gone, and live on in the ledger.
     pub archived_files: usize,
     pub sums: Sums,
@@ -70,8 +71,13 @@ impl Engine {
         let ever = snapshot.usage.settled.sources.iter().filter(|source| source.agent == id).count();
         let own = snapshot.warnings.iter().filter(|warning| warning.agent.as_ref() == Some(&id));
         let mut problems: Vec<_> = own.map(|warning| warning.text.clone()).collect();
-        let keeps_tokens = agent.keeps.contains(&Keeps::Tokens);
-        if keeps_tokens && sums.span.is_none() && sources.iter().any(|source| source.barren_bytes > 0) {
+        let encrypted_files = sources.iter().filter(|source| source.is_encrypted).count();
+        let is_all_encrypted = encrypted_files == sources.len() && sums.span.is_none();
+        let keeps_tokens = agent.keeps.contains(&Keeps::Tokens) && !is_all_encrypted;
+        if keeps_tokens
+            && sums.span.is_none()
+            && sources.iter().any(|source| source.barren_bytes > 0 && !source.is_encrypted)
+        {
             problems
                 .push("its store is here but gives no calls: it has made none yet, or its format has changed".into());
         }
@@ -89,6 +95,7 @@ impl Engine {
             status,
             roots,
             files: sources.len(),
+            encrypted_files,
             archived_files: ever.saturating_sub(sources.len()),
             sums,
             last_activity: sums.last().or(sources.iter().map(|source| source.modified).max()),

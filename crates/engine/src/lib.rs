@@ -19,6 +19,7 @@ mod refresh;
 mod resume;
 mod setup;
 mod snapshot;
+mod snapshot_lock;
 pub mod text;
 mod transcript;
 mod watch;

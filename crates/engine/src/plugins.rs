@@ -23,6 +23,8 @@ pub struct PluginConfig {
     shape: Option<SourceShape>,
     revision: Option<u32>,
     timeout: Option<std::num::NonZeroU16>,
+    /// False for a program that gives only conversations.
+    tokens: Option<bool>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -38,14 +40,22 @@ impl PluginConfig {
         let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
         let steps: Vec<_> =
             self.files.iter().flat_map(|files| files.split('/')).filter(|step| !step.is_empty()).collect();
-        let has_program_keys =
-            self.files.is_some() || self.shape.is_some() || self.revision.is_some() || self.timeout.is_some();
+        let has_program_keys = self.files.is_some()
+            || self.shape.is_some()
+            || self.revision.is_some()
+            || self.timeout.is_some()
+            || self.tokens.is_some();
         let fault = match (&self.like, &self.command) {
             _ if id.is_empty() || !id.bytes().all(is_plain) => "an id is made of a-z, 0-9 and -",
             _ if find_agent(AGENTS, id).is_ok() => "pawtrail reads this agent itself; choose another id, or remove it",
             _ if self.roots.is_empty() => "`roots` names no path",
-            (Some(_), None) if has_program_keys => "`files`, `shape`, `revision` and `timeout` go with `command`",
-            (Some(like), None) => return find_agent(AGENTS, like).map(drop),
+            (Some(_), None) if has_program_keys => {
+                "`files`, `shape`, `revision`, `timeout` and `tokens` go with `command`"
+            }
+            (Some(like), None) if find_agent(AGENTS, like)?.has_fixed_roots => {
+                "that agent is read only in its own folders"
+            }
+            (Some(_), None) => return Ok(()),
             (None, Some(command)) if command.is_empty() => "`command` names no program",
             (None, Some(_)) if steps.last() == Some(&"**") || steps.windows(2).any(|pair| pair == ["**", "**"]) => {
                 "in `files`, a name must follow `**`, as in `**/*.jsonl`"
@@ -67,16 +77,23 @@ impl PluginConfig {
                 stores: only_store(like.stores[0].files),
                 snapshot: like.snapshot,
                 keeps: like.keeps,
+                fields: like.fields,
                 ..Agent::DEFAULTS
             },
             None => {
                 let pattern = self.files.clone().unwrap_or_default().leak();
                 let reader = Box::leak(Box::new(self.plugin(id, place)));
                 let keeps = &[Keeps::Tokens, Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Cwd];
-                Agent { stores: only_store(vec![Files::new(pattern, reader)].leak()), keeps, ..Agent::DEFAULTS }
+                let keeps = &keeps[usize::from(self.tokens == Some(false))..];
+                Agent {
+                    stores: only_store(vec![Files::new(pattern, reader)].leak()),
+                    keeps,
+                    fields: &[&Plugin::FIELDS],
+                    ..Agent::DEFAULTS
+                }
             }
         };
-        let caveats = &["It is a plugin from your config, so the watchdog does not check its format."];
+        let caveats = &["It is a plugin from your config."];
         Box::leak(Box::new(Agent { id, label, caveats, ..agent }))
     }
 

@@ -75,6 +75,7 @@ impl Engine {
     /// `readings` are of files that a sync has just read, which need not be read again.
     pub(crate) fn refresh_with(&self, meter: &dyn Meter, readings: &Mutex<HashMap<Key, Reading>>) -> Snapshot {
         let path = Ledger::path(&self.data_dir);
+        let snapshot_lock = self.snapshot_lock();
         let mut trouble = Vec::new();
         let opened = self.open_ledger(&path);
         let (mut ledger, mut projects) = opened.unwrap_or_else(|error| {
@@ -145,8 +146,9 @@ impl Engine {
         };
 
         let files_read = unsaved.len();
+        snapshot_lock.keep_what_may_be_saved(&mut unsaved);
         let save = || {
-            if may_save && files_read > 0 {
+            if may_save && !unsaved.is_empty() {
                 ledger.map_or_else(|| Ledger::open(&self.data_dir), Ok)?.save(&mut unsaved, &new_projects)?;
                 // Without this cache, the next run only takes longer.
                 let _ = listings.update_in(&self.data_dir, &discovery.relisted);
@@ -275,6 +277,7 @@ impl Delta {
             agent: found.agent,
             key: found.key,
             is_database: found.files.reader.shape() == pawtrail_agents::Shape::Database,
+            is_encrypted: found.files.are_encrypted,
             modified: found.fingerprint.modified,
             barren_bytes: bookmark.barren_bytes,
             skipped: bookmark.damage.skipped,

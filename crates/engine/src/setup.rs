@@ -217,10 +217,8 @@ fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 fn own_host(home: &Path, platform: Platform) -> Host {
-    #[cfg_attr(not(windows), expect(unused_mut))]
     let mut host = Host::own(home.to_owned(), platform, env::vars_os());
-    #[cfg(windows)]
-    {
+    if cfg!(windows) {
         // The profile's own folder is read only while the home is that profile.
         let home = host.variable("HOME").filter(|named| named.is_absolute()).unwrap_or(home);
         let is_profile = dirs::home_dir().is_some_and(|profile| profile == home);

@@ -23,6 +23,7 @@ pub(crate) struct SourceState {
     pub agent: &'static Agent,
     pub key: pawtrail_model::Key,
     pub is_database: bool,
+    pub is_encrypted: bool,
     pub modified: Moment,
     pub barren_bytes: u64,
     pub skipped: u64,
@@ -79,10 +80,15 @@ impl Snapshot {
         the_one_session(start, origins.map(|origin| settled.origin(origin).session.as_str()))
     }
 
-    /// Agents that were found, but store no token counts.
+    /// Agents that were found, but store no token counts that can be read.
     pub fn not_recorded(&self, filter: &Filter) -> Vec<&'static str> {
+        let encrypted = self.sources.iter().filter(|source| source.is_encrypted).map(|source| source.agent);
+        let has_no_call = |agent: &&Agent| {
+            !self.usage.has_call(&Filter { agents: vec![AgentId::new(agent.id)], ..Filter::default() })
+        };
         let silent =
             self.sources.iter().map(|source| source.agent).filter(|agent| !agent.keeps.contains(&Keeps::Tokens));
+        let silent = silent.chain(encrypted.unique_by(|agent| agent.id).filter(has_no_call));
         let mut ids: Vec<_> = silent.map(|agent| agent.id).filter(|id| filter.takes_agent(&AgentId::new(id))).collect();
         ids.sort_unstable();
         ids.dedup();

@@ -26,7 +26,7 @@ impl Snapshot {
     }
 
     fn growth(&self) -> impl Iterator<Item = Growth> {
-        self.sources.iter().map(|source| Growth {
+        self.sources.iter().filter(|source| !source.is_encrypted).map(|source| Growth {
             agent: source.agent,
             is_database: source.is_database,
             modified: source.modified,

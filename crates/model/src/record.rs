@@ -136,6 +136,11 @@ impl Call {
         self.extras().map_or(0, |extras| extras.web_searches)
     }
 
+    /// Whether it holds anything that has a list value.
+    pub fn has_usage(&self) -> bool {
+        !self.tokens.is_zero() || self.web_searches() > 0
+    }
+
     pub fn is_empty(&self) -> bool {
         self.tokens.is_zero() && self.extras.is_none()
     }
@@ -171,6 +176,10 @@ impl Reported {
 }
 
 impl Extras {
+    pub fn credits(&self) -> Option<f64> {
+        (self.microcredits > 0).then(|| self.microcredits as f64 / 1e6)
+    }
+
     pub fn plus(self, other: Self) -> Self {
         self.zip(other, u64::saturating_add, |left, right| left + right)
     }

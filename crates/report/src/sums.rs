@@ -139,7 +139,7 @@ impl<'a> Figures<'a> {
             web_searches: if_any(extras.web_searches),
             reported_cost: reported.map(|reported| reported.cost),
             reported_cost_tokens: reported.map(|reported| reported.tokens),
-            credits: if_any(extras.microcredits).map(|millionths| millionths as f64 / 1e6),
+            credits: extras.credits(),
             unsplit_tokens: if_any(extras.unsplit_tokens),
         }
     }

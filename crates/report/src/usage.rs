@@ -93,10 +93,12 @@ impl Usage {
 
     /// The calls with tokens or searches that the filter takes, in order of time.
     pub fn calls(&self, filter: &Filter) -> Vec<&Call> {
-        let has_usage = |call: &&Call| !call.tokens.is_zero() || call.web_searches() > 0;
-        let mut calls: Vec<_> = self.records(filter).filter(has_usage).map(|call| (call.at, call)).collect();
-        calls.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.key.cmp(&right.1.key)));
-        calls.into_iter().map(|(_, call)| call).collect()
+        in_order(self.records(filter).filter(|call| call.has_usage()))
+    }
+
+    /// The calls, and also the records of nothing but credits, a reported cost or unsplit tokens, in order of time.
+    pub fn records_in_order(&self, filter: &Filter) -> Vec<&Call> {
+        in_order(self.records(filter))
     }
 
     /// Each model, project or session asked for that no call has at any time. A zero for it would mislead.
@@ -120,10 +122,16 @@ impl Ownership {
     }
 }
 
+fn in_order<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<&'a Call> {
+    let mut calls: Vec<_> = calls.map(|call| (call.at, call)).collect();
+    calls.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.key.cmp(&right.1.key)));
+    calls.into_iter().map(|(_, call)| call).collect()
+}
+
 /// A record of nothing but an agent's own cost or credits has no list value to be unknown.
 fn cost(pricer: &mut Pricer, call: &Call) -> Cost {
-    match call.tokens.is_zero() && call.web_searches() == 0 {
-        true => Cost::Exact(Usd::ZERO),
-        false => pricer.cost(call.at, call.tokens, call.web_searches()),
+    match call.has_usage() {
+        true => pricer.cost(call.at, call.tokens, call.web_searches()),
+        false => Cost::Exact(Usd::ZERO),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::civil::Date;
+use pawtrail_agents::AGENTS;
 use pawtrail_model::Moment;
 use pawtrail_prices::{Catalogue, OwnPrices, PriceList};
 use pawtrail_report::{Filter, Usage};
@@ -81,10 +82,13 @@ impl Watchdog<'_> {
     }
 
     fn check(&self, known: Known, held: &PriceList, published: &Published, observed: &[Observed]) -> Vec<Checked> {
+        // A plugin's name is private, and its reader is none of the repository's.
+        let is_for_user = matches!(known, Known::ToUser(_));
+        let is_checked = |source: &Growth| is_for_user || AGENTS.iter().any(|agent| agent.id == source.agent.id);
         vec![
             models::check(observed, known, published),
             rates::check(held, published, observed, self.now),
-            schema::check(&self.usage.settled, self.growth.iter().copied(), self.filter, self.now),
+            schema::check(&self.usage.settled, self.growth.iter().copied().filter(is_checked), self.filter, self.now),
         ]
     }
 }

@@ -48,6 +48,14 @@ pub trait Reader: Sync {
     }
 }
 
+pub(crate) struct Unopened;
+
+impl Reader for Unopened {
+    fn read(&self, _: &Source, _: Option<&[u8]>, _: &mut Sink) -> Result<Progress, ReadError> {
+        Ok(Progress::WHOLE)
+    }
+}
+
 /// What must be looked at to see that a source changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

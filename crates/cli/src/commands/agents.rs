@@ -58,6 +58,7 @@ fn as_json(health: &AgentHealth) -> Value {
         "status": health.status.to_string(),
         "roots": health.roots.iter().map(|(path, exists)| json!({ "path": path.to_string_lossy(), "exists": exists })).collect_vec(),
         "files": health.files,
+        "encryptedFiles": health.encrypted_files,
         "archivedFiles": health.archived_files,
         "calls": if_stored(health, health.sums.calls),
         "totalTokens": if_stored(health, health.sums.tokens.total()),
@@ -98,6 +99,9 @@ fn describe(context: &mut Context, health: &AgentHealth) -> std::io::Result<()> 
     let (style, verdict) = match health.status {
         Status::Ok => (GOOD, "ok".into()),
         Status::Problems => (CAUTION, text::counted(health.problems.len() as u64, "problem")),
+        Status::NoTokens if health.encrypted_files > 0 => {
+            (CAUTION, "its store is encrypted, so its usage is unknown".into())
+        }
         Status::NoTokens => (GOOD, "ok, but it stores no token counts".into()),
         Status::Archived => (GOOD, "its logs are gone, and the ledger has their calls".into()),
         Status::Empty => (DIM, "its folder holds no logs".into()),
@@ -107,6 +111,10 @@ fn describe(context: &mut Context, health: &AgentHealth) -> std::io::Result<()> 
     context.out.line(format_args!("{BOLD}{}{BOLD:#} ({})  {style}{verdict}{style:#}", agent.label, agent.id))?;
     if let Some(last) = health.last_activity {
         let mut facts = vec![text::counted(health.files as u64, "file")];
+        facts.extend(
+            (health.encrypted_files > 0)
+                .then(|| format!("{} encrypted and not read", text::count(health.encrypted_files as u64))),
+        );
         facts.extend(
             (health.archived_files > 0)
                 .then(|| format!("{} more in the ledger only", text::count(health.archived_files as u64))),

@@ -128,7 +128,7 @@ fn describe(context: &mut Context, explained: &Explained) -> std::io::Result<()>
         vec![("session", format!("{}{helper}", origin.session)), ("file", context.short_path(&source.path))];
     facts.extend(explained.dropped.iter().map(|copy| ("dropped", context.short_path(&copy.path))));
     if origin.grain == Grain::Sum {
-        facts.push(("kind", "what a running total holds beyond its calls; the time is approximate".into()));
+        facts.push(("kind", "a sum of requests that are not stored one by one; the time is approximate".into()));
     }
     let modifiers = origin.borrowed().modifiers;
     let modifiers = [modifiers.speed, modifiers.service_tier, modifiers.region].into_iter().flatten().join(", ");

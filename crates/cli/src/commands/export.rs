@@ -58,6 +58,9 @@ struct Record<'a> {
     total_tokens: Option<u64>,
     web_searches: Option<u64>,
     cost: Option<Usd>,
+    reported_cost: Option<Usd>,
+    credits: Option<f64>,
+    unsplit_tokens: Option<u64>,
     coarse: Option<bool>,
     title: Option<Cow<'a, str>>,
     role: Option<Role>,
@@ -81,7 +84,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let engine = &context.engine;
     let wants_messages = arguments.only.map_or(engine.history_is_on(), |only| only == Kind::Message);
     let mut sheet = match context.out.format {
-        Format::Csv => Some(csv::WriterBuilder::new().buffer_capacity(64 << 10).from_writer(std::io::stdout().lock())),
+        Format::Csv => Some(sheet_with_header()?),
         Format::Table | Format::Json | Format::Jsonl => None,
         _ => return Err(EngineError::wrong_call("export writes --format jsonl or csv").into()),
     };
@@ -98,8 +101,9 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         }
         Ok(())
     };
-    for (usage, call) in
-        usage.into_iter().flat_map(|usage| usage.calls(&engine.filter).into_iter().map(move |call| (usage, call)))
+    for (usage, call) in usage
+        .into_iter()
+        .flat_map(|usage| usage.records_in_order(&engine.filter).into_iter().map(move |call| (usage, call)))
     {
         write(Record::of_call(usage, call, shows_cost))?;
     }
@@ -113,6 +117,15 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     }
     sheet.as_mut().map_or(Ok(()), csv::Writer::flush)?;
     Ok(lines.flush()?)
+}
+
+/// The `csv` crate takes a header from the first record, and an export can have none.
+fn sheet_with_header() -> Result<csv::Writer<impl Write + use<>>> {
+    let mut sheet =
+        csv::WriterBuilder::new().has_headers(false).buffer_capacity(64 << 10).from_writer(std::io::stdout().lock());
+    let blank = serde_json::to_value(Record::default())?;
+    sheet.write_record(blank.as_object().into_iter().flat_map(|keys| keys.keys())).map_err(io_cause)?;
+    Ok(sheet)
 }
 
 /// Keeps a closed pipe recognisable.
@@ -130,6 +143,8 @@ fn borrowed(text: Option<&str>) -> Option<Cow<'_, str>> {
 impl<'a> Record<'a> {
     fn of_call(usage: &'a Usage, call: &Call, shows_cost: bool) -> Self {
         let (origin, tokens) = (usage.settled.origin(call.origin).borrowed(), call.tokens);
+        let extras = call.extras().copied().unwrap_or_default();
+        let known = |count| call.has_usage().then_some(count);
         Self {
             key: call.key.to_string(),
             at: call.at.to_string(),
@@ -140,15 +155,18 @@ impl<'a> Record<'a> {
             branch: borrowed(origin.branch),
             provider: borrowed(origin.provider),
             model: borrowed(origin.model),
-            input_tokens: Some(tokens.input),
-            cache_read_tokens: Some(tokens.cache_read),
-            cache_creation_tokens: Some(tokens.cache_write),
-            cache_creation_1h_tokens: Some(tokens.cache_write_1h),
-            output_tokens: Some(tokens.output),
-            reasoning_tokens: Some(tokens.reasoning),
-            total_tokens: Some(tokens.total()),
-            web_searches: Some(call.web_searches()),
-            cost: usage.cost(call).usd().filter(|_| shows_cost),
+            input_tokens: known(tokens.input),
+            cache_read_tokens: known(tokens.cache_read),
+            cache_creation_tokens: known(tokens.cache_write),
+            cache_creation_1h_tokens: known(tokens.cache_write_1h),
+            output_tokens: known(tokens.output),
+            reasoning_tokens: known(tokens.reasoning),
+            total_tokens: known(tokens.total()),
+            web_searches: known(call.web_searches()),
+            cost: usage.cost(call).usd().filter(|_| shows_cost && call.has_usage()),
+            reported_cost: Some(extras.reported.cost).filter(|cost| shows_cost && *cost > Usd::ZERO),
+            credits: extras.credits(),
+            unsplit_tokens: Some(extras.unsplit_tokens).filter(|count| *count > 0),
             coarse: Some(origin.grain == Grain::Sum),
             ..Self::default()
         }

@@ -119,3 +119,45 @@ fn auto_and_unknown_numbers_take_only_the_users_own_price() {
     home.write("own.toml", "prices.catpaw-overseas-model-91 = { input = 1, output = 2 }");
     assert_eq!(unpriced("--config own.toml"), json!(["auto"]));
 }
+
+#[test]
+fn exactly_the_budget_of_bytes_passes() {
+    const USAGE: &str =
+        r#"{"promptTokens":1,"cacheReadTokens":0,"cacheWriteTokens":0,"completionTokens":0,"totalTokens":1}"#;
+    let (home, id_length) = (new_home(), (1 << 20) - USAGE.len() - "big".len());
+    let payload = format!(r#"{{"extra":{{"contextInfo":{{"usage":{USAGE}}}}}}}"#);
+    change(
+        &home,
+        &format!(
+            "DELETE FROM ui_sdk_messages;
+             WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50) INSERT INTO ui_sdk_messages
+             SELECT 'big', i, printf('%0{id_length}d', i), 'assistant', '{payload}', 1, 1, 1 FROM n"
+        ),
+    );
+    assert_eq!(outcome(&home, ON), (9 + 50, 0));
+    change(&home, "UPDATE ui_sdk_messages SET message_id = message_id || 'x' WHERE seq = 1");
+    assert_eq!(outcome(&home, ON), (9 + 50, 1));
+}
+
+#[test]
+fn a_scan_without_the_lock_answers_and_saves_nothing() {
+    let (home, options) = (new_home(), format!("{ON} --data-dir data"));
+    assert_eq!(outcome(&home, &options), (FIXTURE_TOKENS, 0));
+    let lock = fs::File::open(home.path("data/snapshots.lock")).unwrap();
+    lock.lock().unwrap();
+    change(&home, "DELETE FROM ui_sdk_messages WHERE conversation_id = 'c2'");
+    assert_eq!(outcome(&home, &options), (FIXTURE_TOKENS - 60, 0));
+    // A failed read shows which snapshot was saved last.
+    change(&home, "UPDATE ui_sdk_messages SET schema_version = 2");
+    assert_eq!(outcome(&home, &options), (FIXTURE_TOKENS, 1));
+}
+
+#[test]
+fn the_config_cannot_add_a_root() {
+    let home = new_home();
+    for entry in ["[agents.catpaw]", "[plugins.paw]\nlike = 'catpaw'"] {
+        home.write("own.toml", format!("{entry}\nroots = ['/mnt/c/catpaw-moon']"));
+        let run = home.run("daily --config own.toml");
+        assert!(run.status == 1 && run.stderr.contains("only in its own folders"), "{}", run.stderr);
+    }
+}

@@ -104,7 +104,9 @@ fn outline(records: impl Iterator<Item = Value>) -> Vec<String> {
         }
         let counts = ["input", "cacheRead", "cacheCreation", "cacheCreation1h", "output", "reasoning"];
         let counts = counts.map(|name| pairs(&record, &[&format!("{name}Tokens")]).replace("Tokens", "")).concat();
-        let rest = pairs(&record, &["webSearches", "coarse", "role", "tool", "failed", "text", "edits"]);
+        let own = if record["totalTokens"].is_null() { &["reportedCost", "credits", "unsplitTokens"][..] } else { &[] };
+        let rest = pairs(&record, own)
+            + &pairs(&record, &["webSearches", "coarse", "role", "tool", "failed", "text", "edits"]);
         lines.push(format!("  {} {}{counts}{rest}", record["key"].as_str().unwrap(), record["at"].as_str().unwrap()));
     }
     lines
@@ -126,6 +128,17 @@ fn counts_that_an_agent_does_not_keep_are_unknown() {
     assert_eq!(text_only["status"], "no-tokens");
     assert_eq!([&text_only["calls"], &text_only["totalTokens"], &sums_only["calls"]], [&Value::Null; 3]);
     assert!(sums_only["totalTokens"].as_u64() > Some(0));
+}
+
+#[test]
+fn an_export_holds_records_without_tokens_and_a_header_without_records() {
+    let (home, setup) = fixture("crush");
+    let record: Value = serde_json::from_str(&home.text(&format!("export --only calls {setup}"))).unwrap();
+    assert_eq!(json!([record["reportedCost"], record["totalTokens"], record["cost"]]), json!([0.25, null, null]));
+    let [whole, empty] =
+        ["", "--since 2030-01-01"].map(|since| home.text(&format!("export --only calls --format csv {setup} {since}")));
+    assert!(empty.starts_with("type,key,at,") && empty.lines().count() == 1, "{empty}");
+    assert!(whole.starts_with(&empty) && whole.lines().count() == 2, "{whole}");
 }
 
 #[test]

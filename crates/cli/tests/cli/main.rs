@@ -9,6 +9,7 @@ mod cline;
 mod codex;
 mod copilot;
 mod databases;
+mod encrypted;
 mod every_agent;
 mod gemini;
 mod history;

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::home::{CONFIG, Home, files_in};
+use crate::stores::Edit;
 use crate::stores::claude::{LOG, answer};
 
 const START: &str = r#"echo '{"type":"start","protocol":1}'"#;
@@ -118,4 +119,37 @@ fn a_program_that_keeps_hanging_is_not_run_for_every_file() {
     (0..10).for_each(|number| home.write(format!("logs/{number}"), "log"));
     let problems = home.json("agents own")["agents"][0]["problems"].to_string();
     assert_eq!(["had not finished", "keeps hanging"].map(|cause| problems.matches(cause).count()), [3, 7]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_timeout_also_ends_what_the_program_started() {
+    let home = home_with_script();
+    // The pipe ends when the last process that holds it does.
+    next_script(&home, &["exec 3> pipe", "(sleep 60; echo survived >&3) &", "wait"]);
+    let pipe = home.path(".config/pawtrail/pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let heard = std::thread::spawn(|| std::fs::read_to_string(pipe).unwrap());
+    assert!(home.json("daily")["warnings"][0].as_str().unwrap().contains("had not finished"));
+    assert_eq!(heard.join().unwrap(), "");
+}
+
+#[test]
+fn the_watchdog_checks_a_forks_format() {
+    let drifted = answer("a", 0, [100, 0, 0, 0]).with("message.usage.audio_tokens", 7);
+    let home = Home::new().with_log(LOG.replace(".claude", ".fork"), &[drifted]);
+    home.write(CONFIG, "[plugins.fork]\nlike = 'claude'\nroots = ['~/.fork']");
+    let watched: Value = serde_json::from_str(&home.run("watchdog --offline --json").stdout).unwrap();
+    assert!(watched["findings"].to_string().contains("schema/fork/assistant/new-count/audio"), "{watched}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_program_without_calls_is_a_problem_unless_it_keeps_no_tokens() {
+    let home = Home::new().with_variable("PATH", std::env::var_os("PATH").unwrap());
+    next_script(&home, &[START, END]);
+    for (key, status) in [("", "problems"), ("tokens = false", "no-tokens")] {
+        home.write(CONFIG, format!("[plugins.own]\ncommand = ['sh', 'own.sh']\nroots = ['~/own.log']\n{key}"));
+        assert_eq!(home.json("agents own")["agents"][0]["status"], status);
+    }
 }

@@ -97,17 +97,18 @@ impl fmt::Display for LeftOut<'_> {
 
 pub fn coarse_note(sums: &Sums) -> Option<String> {
     let tokens = counted(sums.coarse_tokens, "token");
-    (sums.coarse_tokens > 0).then(|| format!("{tokens} come from running totals, so their dates are approximate."))
+    (sums.coarse_tokens > 0)
+        .then(|| format!("{tokens} are stored as sums of requests, so their dates are approximate."))
 }
 
 pub fn lower_bound_note(sums: &Sums) -> Option<String> {
-    sums.is_lower_bound.then(|| "≥ marks a cost with running totals in it, which may hide long-context rates.".into())
+    sums.is_lower_bound.then(|| "≥ marks a cost with sums of requests in it, which may hide long-context rates.".into())
 }
 
 impl Snapshot {
     pub fn silent_agents_note(&self, filter: &Filter) -> Option<String> {
         let agents = self.not_recorded(filter);
-        (!agents.is_empty()).then(|| format!("No token counts are stored by {}.", agents.join(", ")))
+        (!agents.is_empty()).then(|| format!("No readable token counts are stored by {}.", agents.join(", ")))
     }
 
     /// Every sentence on what these totals leave out.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use pawtrail_agents::{Extent, Progress, ReadError, Reader, Shape, Sink, Source};
+use pawtrail_agents::{Extent, Fields, Progress, ReadError, Reader, Shape, Sink, Source};
 
 use self::process::Failure;
 
@@ -36,6 +36,9 @@ pub struct Program {
 pub struct Hangs(Mutex<Vec<Instant>>);
 
 impl Plugin {
+    /// The protocol itself refuses a call that lacks a field, so there is none to watch.
+    pub const FIELDS: Fields = Fields { kind: "call", names: &[] };
+
     fn ask(&self, request: Vec<u8>) -> Result<Vec<u8>, Failure> {
         let hangs = || self.hangs.0.lock().expect("nothing panics with the lock");
         if hangs().iter().skip(MOST_HANGS - 1).any(|stopped| stopped.elapsed() < REST_AFTER_HANGS) {

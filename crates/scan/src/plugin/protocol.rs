@@ -144,6 +144,7 @@ impl CallLine {
         };
         let [model, provider, cwd] = [&self.model, &self.provider, &self.cwd].map(Option::as_deref);
         let origin = Origin { session: &*self.session, model, provider, cwd, ..Origin::default() };
+        sink.saw(&super::Plugin::FIELDS, self.at, None, &[]);
         sink.call(&origin, Call::new(Key::of(FAMILY, (agent, "call", &self.id)), self.at, counts.into()));
     }
 }

@@ -36,15 +36,19 @@ struct Kind<'a> {
 }
 
 pub fn check(settled: &Settled, growth: impl Iterator<Item = Growth>, filter: &Filter, now: Moment) -> Checked {
+    let growth = growth.collect_vec();
+    let found = growth.iter().map(|source| source.agent).dedup_by(|left, right| left.id == right.id);
+    // Only its sources tell of a plugin.
+    let agents = AGENTS.iter().chain(found).unique_by(|agent| agent.id).collect_vec();
     // Sources come in runs of one agent, so the registry is seldom searched.
     let mut last = 0;
     let mut place_of = |id: &str| {
-        if AGENTS[last].id != id {
-            last = AGENTS.iter().position(|agent| agent.id == id)?;
+        if agents[last].id != id {
+            last = agents.iter().position(|agent| agent.id == id)?;
         }
         Some(last)
     };
-    let mut stores: Vec<Store> = AGENTS.iter().map(|_| Store::default()).collect();
+    let mut stores: Vec<Store> = agents.iter().map(|_| Store::default()).collect();
     for of_source in settled.sightings.chunk_by(|left, right| left.0 == right.0) {
         let Some(place) = place_of(settled.sources[of_source[0].0.index()].agent.as_str()) else { continue };
         // One record from a wrong clock must not become the agent's latest activity.
@@ -58,7 +62,7 @@ pub fn check(settled: &Settled, growth: impl Iterator<Item = Growth>, filter: &F
     }
 
     let mut checked = Checked::new(Check::Schema);
-    for (agent, store) in AGENTS.iter().zip(&stores) {
+    for (agent, store) in agents.iter().zip(&stores) {
         let is_here = !store.sightings.is_empty() || !store.growth.is_empty();
         if is_here && filter.takes_agent(&AgentId::new(agent.id)) {
             check_store(agent, store, settled, &mut checked);

@@ -18,6 +18,7 @@ use crate::read::utterance::EditNames;
 use crate::{Agent, Fields, Files, Root, Store};
 
 const FAMILY: &str = "antigravity";
+const OLDER_CONVERSATIONS: Files = Files::encrypted("conversations/*.pb");
 const ENCRYPTED: &str = "Older conversations (`.pb`) are encrypted, and their usage cannot be read.";
 
 pub const ANTIGRAVITY: Agent = Agent {
@@ -26,7 +27,10 @@ pub const ANTIGRAVITY: Agent = Agent {
     stores: &[
         Store {
             roots: &[Root::home(".gemini/antigravity"), Root::home(".gemini/antigravity-ide")],
-            files: &[Files::new("conversations/*.db", &trajectory::Trajectory { has_transcripts: false })],
+            files: &[
+                Files::new("conversations/*.db", &trajectory::Trajectory { has_transcripts: false }),
+                OLDER_CONVERSATIONS,
+            ],
         },
         Store {
             roots: tokscale::cache!("antigravity-cache/sessions"),
@@ -49,6 +53,7 @@ pub const ANTIGRAVITY_CLI: Agent = Agent {
         ],
         files: &[
             Files::new("conversations/*.db", &trajectory::Trajectory { has_transcripts: true }),
+            OLDER_CONVERSATIONS,
             Files::new(
                 "brain/*/.system_generated/logs/{transcript,transcript_full}.jsonl",
                 &Log(transcript::Transcript),

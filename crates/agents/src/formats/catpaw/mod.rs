@@ -21,6 +21,7 @@ pub const CATPAW: Agent = Agent {
     label: "CatPaw",
     opt_in: true,
     snapshot: true,
+    has_fixed_roots: true,
     stores: &[Store {
         roots: &[
             Root::app_config("catpaw-moon").on(&[Platform::Macos]),

@@ -24,6 +24,14 @@ pub const TRAE: Agent = Agent {
                 Files::new("globalStorage/state.vscdb", &chats::Chats).without_usage(),
             ],
         },
+        Store {
+            roots: &[
+                Root::app_config("Trae/ModularData"),
+                Root::app_config("Trae CN/ModularData"),
+                Root::app_config("TRAE SOLO CN/ModularData"),
+            ],
+            files: &[Files::encrypted("ai-agent/database.db")],
+        },
         Store { roots: tokscale::cache!("trae-cache/sessions"), files: &[Files::new("usage-*.json", &synced::Synced)] },
     ],
     keeps: &[Keeps::Tokens, Keeps::Prompts, Keeps::Answers, Keeps::Cwd],

@@ -1,0 +1,32 @@
+//! A snapshot's records are replaced whole, so one scan at a time may save them: an older read must never win.
+
+use std::fs::File;
+
+use pawtrail_ledger::{Unsaved, create_private_file, create_private_folder};
+
+use crate::Engine;
+
+/// Take it before the ledger is loaded, and keep it until the ledger is saved.
+pub(crate) struct SnapshotLock {
+    agents: Vec<&'static str>,
+    held: Option<File>,
+}
+
+impl Engine {
+    /// Never waits. A scan without the lock still reads the sources, and answers from them.
+    pub(crate) fn snapshot_lock(&self) -> SnapshotLock {
+        let agents = self.targets.iter().map(|target| target.agent).filter(|agent| agent.snapshot);
+        let agents: Vec<_> = agents.map(|agent| agent.id).collect();
+        let lock = || {
+            create_private_folder(&self.data_dir).ok()?;
+            create_private_file(&self.data_dir.join("snapshots.lock")).ok().filter(|file| file.try_lock().is_ok())
+        };
+        SnapshotLock { held: if agents.is_empty() { None } else { lock() }, agents }
+    }
+}
+
+impl SnapshotLock {
+    pub fn keep_what_may_be_saved(&self, unsaved: &mut Vec<Unsaved>) {
+        unsaved.retain(|update| self.held.is_some() || !self.agents.contains(&update.source.agent.as_str()));
+    }
+}

@@ -210,6 +210,17 @@ impl Engine {
         self.history_is_in_use().then(|| stored().unwrap_or_default())
     }
 
+    /// For a few sessions, each by its agent and id, and without reading every title.
+    pub(crate) fn titles_of<'a>(
+        &self,
+        sessions: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Vec<Option<pawtrail_history::StoredTitle>> {
+        let history = std::cell::LazyCell::new(|| {
+            self.history_is_in_use().then(|| History::open(&self.data_dir, WAIT_FOR_TITLES).ok())?
+        });
+        sessions.map(|(agent, session)| history.as_ref()?.title_of(agent, session).ok()?).collect()
+    }
+
     /// Sessions that their agent deletes within a week, while nothing keeps their text.
     pub fn conversations_at_risk(&self, snapshot: &Snapshot) -> usize {
         if !self.history_is_on() || self.history_is_in_use() {

@@ -35,7 +35,7 @@ pub use search::{Hit, Hits, Search};
 pub use secrets::masked;
 pub use snippet::Snippet;
 pub use sync::{Policy, Reading, Synced};
-pub use threads::{Thread, Threads, Titles};
+pub use threads::{StoredTitle, Thread, Threads, Titles};
 
 const SCHEMA: Schema =
     Schema { file_name: "history.db", migrations: &[include_str!("../migrations/01-conversations.sql")] };

@@ -36,6 +36,12 @@ impl Threads {
 #[derive(Default)]
 pub struct Titles(HashMap<(Name, Name), String>);
 
+pub struct StoredTitle {
+    pub text: String,
+    /// By the user or a model, and not just the start of the first prompt.
+    pub is_given: bool,
+}
+
 impl Titles {
     pub fn get(&self, agent: &str, session: &str) -> Option<&str> {
         self.0.get(&(agent.into(), session.into())).map(String::as_str)
@@ -71,6 +77,12 @@ impl History {
             threads.entry(id).and_modify(|thread| thread.session = session);
         }
         Ok(Threads(threads))
+    }
+
+    pub fn title_of(&self, agent: &str, session: &str) -> Result<Option<StoredTitle>> {
+        let query = "SELECT text, rank > 0 FROM title WHERE agent = ?1 AND session = ?2 AND text != ''";
+        let title = |row: &rusqlite::Row| Ok(StoredTitle { text: row.get(0)?, is_given: row.get(1)? });
+        Ok(self.connection.prepare_cached(query)?.query_map([agent, session], title)?.next().transpose()?)
     }
 
     pub fn titles(&self) -> Result<Titles> {

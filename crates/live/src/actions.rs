@@ -1,0 +1,68 @@
+//! The only changes that a viewer makes to slices. Each touches one window's, since a rewrite makes a file fresh.
+
+use itertools::Itertools;
+use pawtrail_model::Moment;
+
+use crate::files::slice::newest;
+use crate::json_file::{Fields, JsonFile, Object, stamp};
+use crate::key::Kind;
+use crate::{Folder, Mode, Result, SessionKey, Slice, State, WindowKey};
+
+fn make_idle(slice: &Slice, file: &mut Object) {
+    file.put("activity_state", Some(State::Idle.to_string()));
+    file.shift_remove("attention");
+    slice.stamps.without_turn().write(file);
+}
+
+impl Folder {
+    /// For a turn whose end no hook reported. A stale slice is left alone.
+    pub fn force_idle(&self, window: &WindowKey, now: Moment) -> Result {
+        self.write_back(window, || self.fresh_slices(now), make_idle)
+    }
+
+    pub fn dismiss_attention(&self, window: &WindowKey, now: Moment) -> Result {
+        self.force_idle(window, now)
+    }
+
+    /// The one write-back that also takes a stale slice, which comes back idle.
+    pub(crate) fn refresh_for_show(&self, window: &WindowKey, now: Moment) -> Result {
+        let refresh = |slice: &Slice, file: &mut Object| {
+            file.put("updated_at", stamp(Some(now)));
+            if slice.is_stale(now) {
+                make_idle(slice, file);
+            }
+        };
+        self.write_back(window, || self.slices(now), refresh)
+    }
+
+    fn write_back(
+        &self,
+        window: &WindowKey,
+        among: impl FnOnce() -> Vec<Slice>,
+        change: impl Fn(&Slice, &mut Object),
+    ) -> Result {
+        let _lock = self.lock()?;
+        let (slices, customization) = (among(), self.customization());
+        let is_its = |slice: &&Slice| match window {
+            WindowKey::Session(session) => slice.key == *session,
+            WindowKey::Origin(origin) => slice.key.origin == *origin,
+            WindowKey::Combined => customization.mode(&slice.key.origin) == Mode::Combined,
+        };
+        let by_origin = slices.iter().filter(is_its).into_group_map_by(|slice| &slice.key.origin);
+        for slice in by_origin.into_values().filter_map(newest) {
+            let file = JsonFile::at(&slice.path);
+            if let Some(mut content) = file.read()? {
+                change(slice, &mut content);
+                file.write(&content)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn prune(&self, session: &SessionKey) -> Result {
+        let own = self.entries().into_iter().filter(|entry| entry.key == *session && entry.kind == Kind::Slice);
+        own.into_iter().try_for_each(|entry| JsonFile::at(entry.path).remove())?;
+        self.drop_labels(|key| key == session)?;
+        self.forget_window(&WindowKey::Session(session.clone()))
+    }
+}

@@ -1,0 +1,68 @@
+//! Reads a file that people edit by hand. A bad value costs only its own key, and is named.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::json_file::{JsonFile, Object};
+
+/// How to read a value, and what it should be.
+pub struct Shape<T>(pub fn(&Value) -> Option<T>, pub &'static str);
+
+pub const FLAG: Shape<bool> = Shape(Value::as_bool, "true or false");
+pub const NUMBER: Shape<f64> = Shape(|value| value.as_f64().filter(|number| *number >= 0.0), "a number of 0 or more");
+pub const TEXT: Shape<String> = Shape(|value| value.as_str().map(Into::into), "text");
+pub const WHOLE: Shape<u32> = Shape(
+    |value| NUMBER.0(value).filter(|number| number.fract() == 0.0).map(|number| number as u32),
+    "a whole number of 0 or more",
+);
+const OBJECT: Shape<Object> = Shape(|value| value.as_object().cloned(), "an object");
+
+pub struct Checked {
+    file: JsonFile,
+    object: Object,
+    pub problems: Vec<String>,
+}
+
+impl Checked {
+    pub fn read(file: JsonFile) -> Self {
+        match file.read() {
+            Ok(object) => Self { file, object: object.unwrap_or_default(), problems: Vec::new() },
+            Err(error) => Self { file, object: Object::new(), problems: vec![format!("{error}; defaults apply")] },
+        }
+    }
+
+    /// `key` may be `section.key`.
+    pub fn get<T>(&mut self, key: &str, shape: &Shape<T>) -> Option<T> {
+        let value = match key.split_once('.') {
+            Some((section, inner)) => self.get(section, &OBJECT)?.shift_remove(inner),
+            None => self.object.get(key).cloned(),
+        };
+        self.check(key, &value?, shape)
+    }
+
+    pub fn by_origin<T>(&mut self, key: &str, shape: &Shape<T>) -> BTreeMap<String, T> {
+        let entries = self.get(key, &OBJECT).into_iter().flatten();
+        let checked = |(origin, value)| Some((self.check(&format!("{key}.{origin}"), &value, shape)?, origin));
+        entries.filter_map(checked).map(|(value, origin)| (origin, value)).collect()
+    }
+
+    pub fn object(&self) -> &Object {
+        &self.object
+    }
+
+    pub fn note(&mut self, cause: &str) {
+        let problem = self.file.error(cause).to_string();
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+
+    fn check<T>(&mut self, key: &str, value: &Value, Shape(read, expected): &Shape<T>) -> Option<T> {
+        let read = read(value);
+        if read.is_none() && !value.is_null() {
+            self.note(&format!("`{key}` is not {expected}; its default applies"));
+        }
+        read
+    }
+}

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ pub struct Root {
     platforms: &'static [Platform],
     unless_set: Option<&'static str>,
     nor_set: Option<&'static str>,
+    if_holding: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +29,11 @@ enum Base {
         or_its_child: Option<&'static str>,
     },
     EachProject,
+    EachProjectAndAbove,
     ListedIn {
         file: &'static Root,
         list: fn(&[u8]) -> Vec<String>,
+        or_in_each_project: bool,
     },
 }
 
@@ -37,7 +41,7 @@ const XDG_CONFIG: Base = Base::Standard("XDG_CONFIG_HOME", ".config");
 
 impl Root {
     const fn new(base: Base, below: &'static str) -> Self {
-        Self { base, below, platforms: Platform::ALL, unless_set: None, nor_set: None }
+        Self { base, below, platforms: Platform::ALL, unless_set: None, nor_set: None, if_holding: None }
     }
 
     pub const fn home(below: &'static str) -> Self {
@@ -103,13 +107,31 @@ impl Root {
         Self::new(Base::EachProject, below)
     }
 
+    /// In each project, and in each folder above one, up to but not including the home.
+    pub const fn at_or_above_each_project(below: &'static str) -> Self {
+        Self::new(Base::EachProjectAndAbove, below)
+    }
+
     pub fn is_in_each_project(&self) -> bool {
-        matches!(self.base, Base::EachProject)
+        matches!(
+            self.base,
+            Base::EachProject | Base::EachProjectAndAbove | Base::ListedIn { or_in_each_project: true, .. }
+        )
     }
 
     /// The folders that another file names. `list` gets that file's bytes.
     pub const fn listed_in(file: &'static Root, list: fn(&[u8]) -> Vec<String>) -> Self {
-        Self::new(Base::ListedIn { file, list }, "")
+        Self::new(Base::ListedIn { file, list, or_in_each_project: false }, "")
+    }
+
+    /// The same, where a relative path is taken from each project.
+    pub const fn listed_for_projects_in(file: &'static Root, list: fn(&[u8]) -> Vec<String>) -> Self {
+        Self::new(Base::ListedIn { file, list, or_in_each_project: true }, "")
+    }
+
+    /// Only where the root has this in it, which spares a walk through another agent's folder.
+    pub const fn if_holding(self, mark: &'static str) -> Self {
+        Self { if_holding: Some(mark), ..self }
     }
 
     /// The same base, with another path below it.
@@ -134,8 +156,10 @@ impl Root {
     pub fn resolve(&self, host: &Host) -> impl Iterator<Item = (PathBuf, &'static str)> + use<> {
         let replaced = self.unless_set.into_iter().chain(self.nor_set).any(|name| host.variable(name).is_some());
         let applies = self.platforms.contains(&host.platform) && !replaced;
-        let below = self.below;
-        if applies { self.base.folders(host) } else { Vec::new() }.into_iter().map(move |base| (base, below))
+        let Self { below, if_holding, .. } = *self;
+        let is_marked = move |base: &PathBuf| if_holding.is_none_or(|mark| base.join(below).join(mark).exists());
+        let bases = if applies { self.base.folders(host) } else { Vec::new() };
+        bases.into_iter().filter(is_marked).map(move |base| (base, below))
     }
 
     fn paths(&self, host: &Host) -> impl Iterator<Item = PathBuf> {
@@ -153,6 +177,7 @@ impl fmt::Display for Root {
             Base::Editors => "EDITOR".into(),
             Base::Roaming => "ROAMING".into(),
             Base::EachProject => "PROJECT".into(),
+            Base::EachProjectAndAbove => return write!(formatter, "`{}` in or above a PROJECT", self.below),
             Base::ListedIn { file, .. } => return write!(formatter, "what {file} lists"),
         };
         write!(formatter, "`{}`", format!("{base}/{}", self.below).trim_end_matches('/'))?;
@@ -160,6 +185,7 @@ impl fmt::Display for Root {
             let names: Vec<_> = self.platforms.iter().map(ToString::to_string).collect();
             write!(formatter, " ({})", names.join(", "))?;
         }
+        self.if_holding.map_or(Ok(()), |mark| write!(formatter, " if it has `{mark}`"))?;
         self.unless_set.map_or(Ok(()), |name| write!(formatter, " unless `${name}`"))?;
         self.nor_set.map_or(Ok(()), |name| write!(formatter, " or `${name}`"))
     }
@@ -191,13 +217,24 @@ impl Base {
                 host.variable(name).into_iter().flat_map(entries).map(place).collect()
             }
             Self::EachProject => host.projects.iter().filter_map(|project| host.locate(project)).collect(),
-            Self::ListedIn { file, list } => {
+            Self::EachProjectAndAbove => {
+                let projects = Self::EachProject.folders(host);
+                let above = projects.iter().flat_map(|project| project.ancestors().take_while(|it| *it != host.home));
+                above.collect::<BTreeSet<_>>().into_iter().map(Path::to_owned).collect()
+            }
+            Self::ListedIn { file, list, or_in_each_project } => {
                 let lists = file.paths(host).filter(|path| path.is_file()).filter_map(|path| std::fs::read(path).ok());
                 let locate = |named: &str| match named.strip_prefix("~/") {
                     Some(rest) => host.locate(host.home.join(rest).to_str()?),
                     None => host.locate(named),
                 };
-                lists.flat_map(|bytes| list(&bytes)).filter_map(|named| locate(&named)).collect()
+                let folders = |named: String| match locate(&named) {
+                    None if or_in_each_project && Path::new(&named).is_relative() => {
+                        Self::EachProject.folders(host).iter().map(|project| project.join(&named)).collect()
+                    }
+                    located => Vec::from_iter(located),
+                };
+                lists.flat_map(|bytes| list(&bytes)).flat_map(folders).collect()
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pawtrail_agents::{Agent, Keeps};
+use pawtrail_agents::Agent;
 use pawtrail_model::{AgentId, Moment};
 use pawtrail_report::{Dimension, Filter, Sums};
 use pawtrail_scan::{Listings, discover};
@@ -67,13 +67,16 @@ impl Engine {
         };
         let roots: Vec<_> =
             roots.into_iter().filter(|root| root.agent == id).map(|root| (root.path, root.exists)).collect();
-        let sources: Vec<_> = snapshot.sources.iter().filter(|source| source.agent.id == agent.id).collect();
+        let mut sources: Vec<_> = snapshot.sources.iter().filter(|source| source.agent.id == agent.id).collect();
         let ever = snapshot.usage.settled.sources.iter().filter(|source| source.agent == id).count();
+        let archived_files = ever.saturating_sub(sources.len());
+        sources.retain(|source| source.is_own());
         let own = snapshot.warnings.iter().filter(|warning| warning.agent.as_ref() == Some(&id));
         let mut problems: Vec<_> = own.map(|warning| warning.text.clone()).collect();
         let encrypted_files = sources.iter().filter(|source| source.is_encrypted).count();
         let is_all_encrypted = encrypted_files == sources.len() && sums.span.is_none();
-        let keeps_tokens = agent.keeps.contains(&Keeps::Tokens) && !is_all_encrypted;
+        let has_counted = sums.span.is_some() && sources.iter().all(|source| source.keeps_tokens());
+        let keeps_tokens = has_counted || !(is_all_encrypted || sources.iter().any(|source| source.lacks_counts()));
         if keeps_tokens
             && sums.span.is_none()
             && sources.iter().any(|source| source.barren_bytes > 0 && !source.is_encrypted)
@@ -96,7 +99,7 @@ impl Engine {
             roots,
             files: sources.len(),
             encrypted_files,
-            archived_files: ever.saturating_sub(sources.len()),
+            archived_files,
             sums,
             last_activity: sums.last().or(sources.iter().map(|source| source.modified).max()),
             skipped: sources.iter().map(|source| source.skipped).sum(),

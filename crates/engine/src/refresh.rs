@@ -49,6 +49,9 @@ impl Engine {
     pub(crate) fn host_knowing(&self, projects: &HashMap<String, String>) -> Host {
         let mut host = self.host.clone();
         host.projects = projects.keys().chain(projects.values()).unique().cloned().collect();
+        // A project that no store names yet can hold a store of its own.
+        let here = self.host.variable("PWD").and_then(Path::to_str);
+        host.projects.extend(here.filter(|here| !projects.contains_key(*here)).map(Into::into));
         host
     }
 
@@ -281,6 +284,7 @@ impl Delta {
             modified: found.fingerprint.modified,
             barren_bytes: bookmark.barren_bytes,
             skipped: bookmark.damage.skipped,
+            content: bookmark.content,
         });
     }
 }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use pawtrail_agents::{AGENTS, Agent, Keeps};
-use pawtrail_model::{AgentId, Moment};
+use pawtrail_model::{AgentId, Content, Moment};
 use pawtrail_prices::PriceList;
 use pawtrail_report::{Filter, Usage};
 use pawtrail_scan::SearchedRoot;
@@ -27,6 +27,21 @@ pub(crate) struct SourceState {
     pub modified: Moment,
     pub barren_bytes: u64,
     pub skipped: u64,
+    pub content: Content,
+}
+
+impl SourceState {
+    pub fn is_own(&self) -> bool {
+        self.content != Content::AnotherAgents
+    }
+
+    pub fn keeps_tokens(&self) -> bool {
+        self.agent.keeps.contains(&Keeps::Tokens)
+    }
+
+    pub fn lacks_counts(&self) -> bool {
+        self.is_own() && (self.content == Content::Uncounted || !self.keeps_tokens())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -86,8 +101,7 @@ impl Snapshot {
         let has_no_call = |agent: &&Agent| {
             !self.usage.has_call(&Filter { agents: vec![AgentId::new(agent.id)], ..Filter::default() })
         };
-        let silent =
-            self.sources.iter().map(|source| source.agent).filter(|agent| !agent.keeps.contains(&Keeps::Tokens));
+        let silent = self.sources.iter().filter(|source| source.lacks_counts()).map(|source| source.agent);
         let silent = silent.chain(encrypted.unique_by(|agent| agent.id).filter(has_no_call));
         let mut ids: Vec<_> = silent.map(|agent| agent.id).filter(|id| filter.takes_agent(&AgentId::new(id))).collect();
         ids.sort_unstable();
@@ -96,7 +110,7 @@ impl Snapshot {
     }
 
     pub fn files_found(&self) -> usize {
-        self.sources.len()
+        self.sources.iter().filter(|source| source.is_own()).count()
     }
 
     /// No agent is here, and none ever was.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 use pawtrail_agents::Platform;
 use pawtrail_ledger::create_private_folder;
-use pawtrail_model::Moment;
+use pawtrail_model::{Content, Moment};
 use pawtrail_report::Filter;
 use pawtrail_watchdog::{Allowlist, Doubts, Filing, Growth, Job, Outcome, Scheduler, Sources, Watchdog};
 
@@ -26,12 +26,14 @@ impl Snapshot {
     }
 
     fn growth(&self) -> impl Iterator<Item = Growth> {
-        self.sources.iter().filter(|source| !source.is_encrypted).map(|source| Growth {
-            agent: source.agent,
-            is_database: source.is_database,
-            modified: source.modified,
-            barren_bytes: source.barren_bytes,
-            skipped: source.skipped,
+        self.sources.iter().filter(|source| !source.is_encrypted && source.content == Content::Usual).map(|source| {
+            Growth {
+                agent: source.agent,
+                is_database: source.is_database,
+                modified: source.modified,
+                barren_bytes: source.barren_bytes,
+                skipped: source.skipped,
+            }
         })
     }
 }

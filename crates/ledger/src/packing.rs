@@ -52,6 +52,7 @@ mod tests {
             merge: Merge::Latest,
             precedence: 2,
             rank: 3,
+            doubt: Some(Doubt::MixedModels),
         };
         let (key, scope) = (Key::from_bits(0xaa << 64 | 0xbb), postcard::from_bytes(&[0x55]).unwrap());
         let call = Call::new(key, at, counts.into()).with_scope(scope).with_revision(7).with_extras(extras);
@@ -83,7 +84,7 @@ mod tests {
         };
 
         let origins =
-            b"\x01\x01s\x01\x01a\x01\x01m\x01\x01p\x01\x01c\x01\x01b\x01\x01f\x01\x01t\x01\x01r\x01\x02\x04\x03";
+            b"\x01\x01s\x01\x01a\x01\x01m\x01\x01p\x01\x01c\x01\x01b\x01\x01f\x01\x01t\x01\x01r\x01\x02\x04\x03\x01\x02";
         let row = [0xbb, 0, 0xaa, 0, 1, 0, 0x55, 0, 0, 7, 1, 2, 4, 3, 6, 5].map(u32::to_le_bytes);
         // A dollar is 10^15 units, in groups of seven bits.
         let beside_rows = b"\0\x01\0\x07\x80\x80\x9a\xa6\xea\xaf\xe3\x01\x08\x09\x0a";

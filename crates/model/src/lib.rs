@@ -8,6 +8,7 @@
 
 mod batch;
 mod conversation;
+mod doubt;
 mod growth;
 mod key;
 mod lineage;
@@ -24,6 +25,7 @@ mod tombstones;
 
 pub use batch::Batch;
 pub use conversation::{Edit, Message, Role, Title, ToolUse};
+pub use doubt::Doubt;
 pub use key::{Key, Scope};
 pub use lineage::Lineage;
 pub use moment::Moment;
@@ -33,7 +35,7 @@ pub use record::{
 };
 pub use settle::{DropReason, Dropped, Records, Settled, SourceId, settle};
 pub use sighting::Sighting;
-pub use source::{AgentId, Bookmark, Change, Damage, Fingerprint, SourceName, Update};
+pub use source::{AgentId, Bookmark, Change, Content, Damage, Fingerprint, SourceName, Update};
 pub use tokens::{Counts, Tokens};
 pub use tombstones::Tombstones;
 

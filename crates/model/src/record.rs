@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Moment, Name, Scope, Tokens, Usd};
+use crate::{Doubt, Key, Moment, Name, Scope, Tokens, Usd};
 
 /// What many calls have in common. Readers build it from borrowed text; a batch keeps one copy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,6 +20,7 @@ pub struct Origin<Text = Name> {
     pub precedence: i64,
     /// Among records of one [`Scope`], only those of the lowest rank count.
     pub rank: u8,
+    pub doubt: Option<Doubt>,
 }
 
 /// What, beside the model and the time, changes a call's price.
@@ -49,6 +50,7 @@ impl<Text> Origin<Text> {
             merge: self.merge,
             precedence: self.precedence,
             rank: self.rank,
+            doubt: self.doubt,
         }
     }
 }
@@ -192,6 +194,10 @@ impl Extras {
         self.zip(other, u64::max, Usd::max)
     }
 
+    pub(crate) fn min_each(self, other: Self) -> Self {
+        self.zip(other, u64::min, Usd::min)
+    }
+
     fn zip(self, other: Self, count: fn(u64, u64) -> u64, money: fn(Usd, Usd) -> Usd) -> Self {
         Self {
             web_searches: count(self.web_searches, other.web_searches),
@@ -231,6 +237,12 @@ pub enum Includes {
     NoCalls,
     /// Those of its session, subagents too. It has one part for each model.
     SessionCalls,
+    /// The same, and the copies that its session holds of another's calls. It is rewritten after each call, so its
+    /// last observation holds them all, whatever their times.
+    SessionCopies,
+    /// Its session's calls and copies, of any model, with their extras. It has one part, whose input holds the cache
+    /// writes. If that part is a subagent's, the total holds only the subagents' calls.
+    WholeSession,
 }
 
 /// Says that a source describes a scope at this rank, which silences fallbacks of a worse one.

@@ -64,6 +64,18 @@ pub struct Bookmark {
     /// The reader's own note of where to go on.
     #[serde(with = "serde_bytes")]
     pub cursor: Vec<u8>,
+    pub content: Content,
+}
+
+/// Why a source may give less usage than its size suggests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Content {
+    #[default]
+    Usual,
+    /// It tells of calls whose counts the agent did not store.
+    Uncounted,
+    /// It lies in a folder that several agents share, and is not this one's.
+    AnotherAgents,
 }
 
 /// The records of a source that could not be read.

@@ -131,6 +131,14 @@ fn an_unmarked_forks_total_does_not_count_its_parent_again() {
 }
 
 #[test]
+fn a_total_of_the_whole_session_keeps_an_earlier_remainder_on_its_day() {
+    let a = session("a");
+    let sum = |millis, count| total(&a, Includes::WholeSession, millis, count);
+    let batches = [sum(11, 7), call(&a, 1, 20, 50), sum(21, 65), call(&a, 2, 30, 5)];
+    assert_eq!(amounts(batches), [(11, 7), (20, 50), (21, 3), (30, 5)]);
+}
+
+#[test]
 fn a_subagent_of_a_subagent_belongs_to_the_top_session() {
     let child = Origin { subagent: Some("child"), ..session("top") };
     let grandchild = Origin { subagent: Some("grandchild"), ..session("child") };
@@ -147,7 +155,7 @@ fn a_better_reader_corrects_its_own_keys_and_keeps_the_rest() {
 
 /// Few ids, times and sessions, so that records collide in every way.
 fn any_batch() -> impl Strategy<Value = Batch> {
-    let choices = (0..9u32, 0..6i64, 0..40u64, 0..3usize, 0..3usize, 0..3u8, 0..2i64, 0..5u8);
+    let choices = (0..9u32, 0..6i64, 0..40u64, 0..3usize, 0..3usize, 0..3u8, 0..2i64, 0..8u8);
     choices.prop_map(|(id, millis, count, owner, model, rank, precedence, kind)| {
         let origin = Origin {
             model: [None, Some("owl"), Some("fox")][model],
@@ -165,6 +173,8 @@ fn any_batch() -> impl Strategy<Value = Batch> {
             0 => total(&origin, Includes::NoCalls, millis, count),
             1 => total(&origin, Includes::SessionCalls, millis, count * 5),
             2 => one(&origin, call.with_scope(Scope::of("test", id % 2))),
+            3 => total(&origin, Includes::SessionCopies, millis, count * 5),
+            4 => total(&origin, Includes::WholeSession, millis, count * 5),
             _ => one(&origin, call),
         }
     })

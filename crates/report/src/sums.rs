@@ -1,9 +1,10 @@
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use pawtrail_model::{Call, Extras, Grain, Moment, Tokens, Usd};
+use pawtrail_model::{Call, Doubt, Extras, Grain, Moment, Origin, Tokens, Usd};
 use pawtrail_prices::{Cost, Unpriced};
 use serde::Serialize;
+use strum::VariantArray;
 
 /// What some calls add up to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,13 +23,16 @@ pub struct Sums {
     pub has_bare_cost: bool,
     /// The first call's time and the last's.
     pub span: Option<(Moment, Moment)>,
+    /// A bit for each [`Doubt`].
+    pub doubt_bits: u16,
 }
 
 impl Sums {
-    pub fn add(&mut self, call: &Call, grain: Grain, cost: Cost) {
+    pub fn add(&mut self, call: &Call, origin: &Origin, cost: Cost) {
         let total = call.tokens.total();
         self.tokens += call.tokens;
-        match grain {
+        self.doubt_bits |= origin.doubt.map_or(0, |doubt| 1 << doubt as u8);
+        match origin.grain {
             Grain::Request => self.calls += u64::from(total > 0),
             Grain::Sum => self.coarse_tokens = self.coarse_tokens.saturating_add(total),
         }
@@ -58,6 +62,12 @@ impl Sums {
         (!(nothing_is_priced && has_usage)).then_some(self.cost)
     }
 
+    /// What the stores cannot tell about any of these calls.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> + use<> {
+        let bits = self.doubt_bits;
+        Doubt::VARIANTS.iter().copied().filter(move |doubt| bits & 1 << *doubt as u8 != 0)
+    }
+
     pub fn last(&self) -> Option<Moment> {
         self.span.map(|(_, last)| last)
     }
@@ -74,6 +84,7 @@ impl AddAssign for Sums {
         self.coarse_tokens = self.coarse_tokens.saturating_add(other.coarse_tokens);
         self.extras = self.extras.plus(other.extras);
         self.has_bare_cost |= other.has_bare_cost;
+        self.doubt_bits |= other.doubt_bits;
         other.span.into_iter().for_each(|span| self.cover(span));
     }
 }
@@ -115,6 +126,8 @@ pub struct Figures<'a> {
     credits: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unsplit_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    doubts: Vec<Doubt>,
 }
 
 impl<'a> Figures<'a> {
@@ -141,6 +154,7 @@ impl<'a> Figures<'a> {
             reported_cost_tokens: reported.map(|reported| reported.tokens),
             credits: extras.credits(),
             unsplit_tokens: if_any(extras.unsplit_tokens),
+            doubts: sums.doubts().collect(),
         }
     }
 }

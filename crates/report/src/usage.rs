@@ -1,6 +1,6 @@
 use foldhash::HashMap;
 use itertools::Itertools;
-use pawtrail_model::{Call, Origin, OriginId, Settled, Usd};
+use pawtrail_model::{Call, Doubt, Origin, OriginId, Settled, Usd};
 use pawtrail_prices::{Cost, PriceList, Pricer, Tariff};
 
 use crate::{Filter, Sums};
@@ -58,7 +58,8 @@ impl Usage {
     }
 
     pub fn cost(&self, call: &Call) -> Cost {
-        cost(&mut self.tariff(call.origin).pricer(self.settled.origin(call.origin).grain), call)
+        let origin = self.settled.origin(call.origin);
+        cost(&mut self.tariff(call.origin).pricer(origin.grain), origin, call)
     }
 
     pub fn sums<'a>(&self, calls: impl IntoIterator<Item = &'a Call>) -> Sums {
@@ -70,9 +71,9 @@ impl Usage {
     }
 
     pub(crate) fn add_run<'a>(&self, sums: &mut Sums, origin: OriginId, calls: impl IntoIterator<Item = &'a Call>) {
-        let grain = self.settled.origin(origin).grain;
-        let mut pricer = self.tariff(origin).pricer(grain);
-        calls.into_iter().for_each(|call| sums.add(call, grain, cost(&mut pricer, call)));
+        let (tariff, origin) = (self.tariff(origin), self.settled.origin(origin));
+        let mut pricer = tariff.pricer(origin.grain);
+        calls.into_iter().for_each(|call| sums.add(call, origin, cost(&mut pricer, origin, call)));
     }
 
     /// Whether the filter, but for its times, takes this origin's calls.
@@ -129,9 +130,12 @@ fn in_order<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<&'a Call> {
 }
 
 /// A record of nothing but an agent's own cost or credits has no list value to be unknown.
-fn cost(pricer: &mut Pricer, call: &Call) -> Cost {
-    match call.has_usage() {
-        true => pricer.cost(call.at, call.tokens, call.web_searches()),
-        false => Cost::Exact(Usd::ZERO),
+fn cost(pricer: &mut Pricer, origin: &Origin, call: &Call) -> Cost {
+    if !call.has_usage() {
+        return Cost::Exact(Usd::ZERO);
+    }
+    match pricer.cost(call.at, origin.priced(call.tokens), call.web_searches()) {
+        Cost::Exact(usd) if origin.doubt.is_some_and(Doubt::is_lower_bound) => Cost::AtLeast(usd),
+        cost => cost,
     }
 }

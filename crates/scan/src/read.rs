@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use pawtrail_agents::{Conversations, Extent, ReadError, Shape, Sink, Source};
-use pawtrail_model::{Batch, Bookmark, Change, Damage, SourceName, Update};
+use pawtrail_model::{Batch, Bookmark, Change, Content, Damage, SourceName, Update};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::{Found, Problem};
@@ -80,6 +80,7 @@ impl Found {
             barren_bytes: if sink.batch.has_usage() { 0 } else { was_barren.saturating_add(self.unread(before)) },
             damage: continued.map_or_else(Damage::default, |before| before.damage.clone()).followed_by(sink.damage),
             cursor: progress.cursor,
+            content: continued.filter(|_| sink.content == Content::Usual).map_or(sink.content, |before| before.content),
         };
         Ok(Some(Update { source: self.name(), change, bookmark, batch: sink.batch }))
     }

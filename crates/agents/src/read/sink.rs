@@ -1,8 +1,8 @@
 use std::fmt::Display;
 
 use pawtrail_model::{
-    Batch, Call, Claim, Damage, Extras, Grain, Includes, Key, Message, Moment, Origin, Quota, RunningTotal, Scope,
-    Sighting, Title, Tokens, TotalPart,
+    Batch, Call, Claim, Content, Damage, Extras, Grain, Includes, Key, Message, Moment, Origin, Quota, RunningTotal,
+    Scope, Sighting, Title, Tokens, TotalPart,
 };
 
 use super::Flaw;
@@ -21,6 +21,7 @@ pub trait Conversations {
 pub struct Sink<'a> {
     pub batch: Batch,
     pub damage: Damage,
+    pub content: Content,
     conversations: Option<&'a mut dyn Conversations>,
 }
 

@@ -58,7 +58,7 @@ struct JsonCall<'a> {
 
 fn sums(explained: &Explained) -> Sums {
     let mut sums = Sums::default();
-    sums.add(explained.call, explained.origin.grain, explained.cost);
+    sums.add(explained.call, explained.origin, explained.cost);
     sums
 }
 
@@ -130,11 +130,14 @@ fn describe(context: &mut Context, explained: &Explained) -> std::io::Result<()>
     if origin.grain == Grain::Sum {
         facts.push(("kind", "a sum of requests that are not stored one by one; the time is approximate".into()));
     }
+    facts.extend(origin.doubt.map(|doubt| ("doubt", text::doubt(doubt).into())));
     let modifiers = origin.borrowed().modifiers;
     let modifiers = [modifiers.speed, modifiers.service_tier, modifiers.region].into_iter().flatten().join(", ");
     facts.extend((!modifiers.is_empty()).then_some(("served", modifiers)));
     let rates = explained.rates.as_ref().filter(|_| context.out.shows_cost);
-    facts.extend(price::charges(call.tokens, call.web_searches(), rates).into_iter().map(|charge| ("", charge)));
+    facts.extend(
+        price::charges(origin.priced(call.tokens), call.web_searches(), rates).into_iter().map(|charge| ("", charge)),
+    );
     if context.out.shows_cost {
         facts.extend(price::facts(explained.cost, explained.resolution, rates));
     }

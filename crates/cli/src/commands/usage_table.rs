@@ -139,6 +139,7 @@ impl Context {
         }
         let lower_bound = text::lower_bound_note(&totals.sums).filter(|_| self.out.shows_cost);
         text::coarse_note(&totals.sums).iter().chain(&lower_bound).try_for_each(|note| self.out.note(DIM, note))?;
+        text::doubt_notes(totals).iter().try_for_each(|note| self.out.note(CAUTION, note))?;
         self.note_silent_agents(snapshot)
     }
 

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 pub use names::{ProjectNames, ShortIds};
 use pawtrail_model::{Moment, Usd};
-pub use sums::{LeftOut, UNKNOWN, Worth, coarse_note, cost, lacks_counts, lower_bound_note, tokens};
+pub use sums::{LeftOut, UNKNOWN, Worth, coarse_note, cost, doubt, doubt_notes, lacks_counts, lower_bound_note, tokens};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Text from a store, without what a terminal would obey or what would turn a line around.

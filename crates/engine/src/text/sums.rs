@@ -3,7 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
-use pawtrail_model::Usd;
+use pawtrail_model::{AgentId, Doubt, Usd};
 use pawtrail_prices::Unpriced;
 use pawtrail_report::{Filter, Row, Sums};
 
@@ -102,18 +102,59 @@ pub fn coarse_note(sums: &Sums) -> Option<String> {
 }
 
 pub fn lower_bound_note(sums: &Sums) -> Option<String> {
-    sums.is_lower_bound.then(|| "≥ marks a cost with sums of requests in it, which may hide long-context rates.".into())
+    let cause = match sums.doubts().any(Doubt::is_lower_bound) {
+        true => "partial counts in it",
+        false => "sums of requests in it, which may hide long-context rates",
+    };
+    sums.is_lower_bound.then(|| format!("≥ marks a cost with {cause}."))
+}
+
+pub fn doubt(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::Partial => "only part of what was billed is stored, so the real usage is higher",
+        Doubt::LastPrompt => {
+            "only each turn's last prompt is stored, so input is a lower bound, and is priced as cached"
+        }
+        Doubt::MixedModels => "a session that changed model has one total, which is priced as its last model",
+        Doubt::UnclearFork => "a fork's total may or may not hold what it copied, so it may be too high or too low",
+        Doubt::MayRepeat => "some usage may be stored in two places that cannot be matched, and so count twice",
+    }
+}
+
+/// A sentence for each thing that a store cannot tell about these totals.
+pub fn doubt_notes(totals: &Row) -> Vec<String> {
+    let agents = totals.split_by(|part| part.agent);
+    let note = |kind| {
+        let doubted = agents.iter().filter(|(_, row)| row.sums.doubts().contains(&kind));
+        format!("In {}, {}.", doubted.map(|(agent, _)| agent).sorted().join(", "), doubt(kind))
+    };
+    totals.sums.doubts().map(note).collect()
 }
 
 impl Snapshot {
     pub fn silent_agents_note(&self, filter: &Filter) -> Option<String> {
-        let agents = self.not_recorded(filter);
-        (!agents.is_empty()).then(|| format!("No readable token counts are stored by {}.", agents.join(", ")))
+        let has_calls =
+            |id: &&str| self.usage.has_call(&Filter { agents: vec![AgentId::new(id)], ..Filter::default() });
+        let keeps_tokens =
+            |id: &&str| self.sources.iter().any(|source| source.agent.id == *id && source.keeps_tokens());
+        let (partly, wholly): (Vec<_>, Vec<_>) =
+            self.not_recorded(filter).into_iter().partition(|id| keeps_tokens(id) && has_calls(id));
+        let sentences =
+            [("No readable token counts are stored by", wholly), ("Some calls are stored without counts by", partly)];
+        let sentences = sentences.iter().filter(|(_, agents)| !agents.is_empty());
+        let note = sentences.map(|(start, agents)| format!("{start} {}.", agents.join(", "))).join(" ");
+        Some(note).filter(|note| !note.is_empty())
     }
 
     /// Every sentence on what these totals leave out.
     pub fn notes(&self, totals: &Row, filter: &Filter) -> Vec<String> {
         let others = [coarse_note(&totals.sums), lower_bound_note(&totals.sums), self.silent_agents_note(filter)];
-        LeftOut::of(totals).iter().map(ToString::to_string).chain(others.into_iter().flatten()).collect()
+        let unpriced = LeftOut::of(totals);
+        unpriced
+            .iter()
+            .map(ToString::to_string)
+            .chain(doubt_notes(totals))
+            .chain(others.into_iter().flatten())
+            .collect()
     }
 }

@@ -7,7 +7,7 @@ use pawtrail_model::{AgentId, Moment};
 use pawtrail_report::{Dimension, Filter, Sums};
 use pawtrail_scan::{Listings, discover};
 
-use crate::{Engine, Snapshot};
+use crate::{Engine, Snapshot, text};
 
 /// From the most pressing on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -41,6 +41,37 @@ pub struct AgentHealth {
 }
 
 impl AgentHealth {
+    pub fn verdict(&self) -> String {
+        match self.status {
+            Status::Ok => "ok".into(),
+            Status::Problems => text::counted(self.problems.len() as u64, "problem"),
+            Status::NoTokens if self.encrypted_files > 0 => "its store is encrypted, so its usage is unknown".into(),
+            Status::NoTokens => "ok, but it stores no token counts".into(),
+            Status::Archived => "its logs are gone, and the ledger has their calls".into(),
+            Status::Empty => "its folder holds no logs".into(),
+            Status::Off => format!("off: set `enabled = true` under [agents.{}] in the config", self.agent.id),
+            Status::NotFound => "not found".into(),
+        }
+    }
+
+    /// A zero is unknown where the agent was at work: it kept only sums, credits or text.
+    pub fn if_stored(&self, count: u64) -> Option<u64> {
+        let was_at_work = self.last_activity.is_some() || matches!(self.status, Status::NoTokens);
+        (count > 0 || !was_at_work).then_some(count)
+    }
+
+    /// How many files and calls it has.
+    pub fn facts(&self) -> Vec<String> {
+        let if_any = |files: usize, words| (files > 0).then(|| format!("{} {words}", text::count(files as u64)));
+        let facts = [
+            Some(text::counted(self.files as u64, "file")),
+            if_any(self.encrypted_files, "encrypted and not read"),
+            if_any(self.archived_files, "more in the ledger only"),
+            self.if_stored(self.sums.calls).map(|calls| text::counted(calls, "call")),
+        ];
+        facts.into_iter().flatten().collect()
+    }
+
     pub fn is_present(&self) -> bool {
         self.last_activity.is_some() || !self.problems.is_empty() || self.roots.iter().any(|(_, exists)| *exists)
     }

@@ -5,7 +5,9 @@
 
 mod archive;
 mod config;
+pub mod diff;
 mod error;
+mod files;
 mod follower;
 mod forget;
 mod health;
@@ -19,6 +21,8 @@ mod plan;
 mod plugins;
 mod refresh;
 mod resume;
+mod said;
+mod sessions;
 mod setup;
 mod snapshot;
 mod snapshot_lock;
@@ -28,6 +32,7 @@ mod watch;
 
 pub use archive::Archive;
 pub use error::EngineError;
+pub use files::{Change, EditedFile};
 pub use follower::{Current, Follow, Follower};
 pub use forget::Forgetting;
 pub use health::{AgentHealth, Status};
@@ -42,6 +47,8 @@ pub use pawtrail_scan::Meter;
 pub use pawtrail_watchdog as watchdog;
 pub use plan::PlanValue;
 pub use resume::Resumption;
+pub use said::{MessageReader, Said};
+pub use sessions::{SessionOrder, SessionRow};
 pub use setup::{Engine, Options, Selection, parse_weekday};
 pub use snapshot::{Snapshot, Warning};
 pub use transcript::{Step, Transcript, Turn};

@@ -150,7 +150,7 @@ impl Engine {
             models: tidy(selection.models),
             projects: tidy(selection.projects).into_iter().map(|project| self.typed_path(project)).collect(),
             sessions: tidy(selection.sessions),
-            whole_ids: false,
+            ..Filter::default()
         })
     }
 

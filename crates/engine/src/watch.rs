@@ -21,8 +21,17 @@ pub(crate) struct Watch {
 
 impl Snapshot {
     pub(crate) fn doubt_about(&self, filter: &Filter) -> Option<String> {
+        self.doubts().touching(&self.usage, filter)
+    }
+
+    /// Those of the watchdog's that need no network, by title.
+    pub fn findings(&self) -> Vec<String> {
+        self.doubts().titles(&self.usage, &Filter::default())
+    }
+
+    fn doubts(&self) -> &Doubts {
         let Watch { own_lists, now, doubts } = &self.watch;
-        doubts.get_or_init(|| Doubts::about(&self.usage, self.growth(), own_lists, *now)).touching(&self.usage, filter)
+        doubts.get_or_init(|| Doubts::about(&self.usage, self.growth(), own_lists, *now))
     }
 
     fn growth(&self) -> impl Iterator<Item = Growth> {

@@ -35,6 +35,10 @@ impl<'a> Within<'a> {
         self.chosen.iter().filter_map(|id| self.threads.get(*id))
     }
 
+    pub fn retain(&mut self, keeps: impl Fn(&Thread) -> bool) {
+        self.chosen.retain(|id| self.threads.get(*id).is_some_and(&keeps));
+    }
+
     /// One for each session, in order of agent and id.
     pub fn by_session(&self) -> Vec<Self> {
         let session = |id: &i64| self.threads.get(*id).map(|thread| (&thread.agent, &thread.session));
@@ -93,6 +97,14 @@ impl History {
         let mut statement = self.connection.prepare_cached(&query)?;
         let entries = statement.query_map(within.parameters(), |row| Entry::from_row(row, within.threads))?;
         Ok(entries.filter_map(rusqlite::Result::transpose).try_collect()?)
+    }
+
+    /// Each thread that has a message, with the time of its last.
+    pub fn last_messages<'a>(&self, within: &Within<'a>) -> Result<Vec<(&'a Thread, Moment)>> {
+        let query = format!("SELECT thread, max(at) FROM message WHERE {IS_WITHIN} GROUP BY thread");
+        let mut statement = self.connection.prepare_cached(&query)?;
+        let last = |row: &Row| Ok(within.threads.get(row.get(0)?).zip(Some(Moment::default().plus(row.get(1)?))));
+        Ok(statement.query_map(within.parameters(), last)?.filter_map(rusqlite::Result::transpose).try_collect()?)
     }
 
     pub(crate) fn entry<'a>(&self, id: i64, threads: &'a Threads) -> Result<Option<Entry<'a>>> {

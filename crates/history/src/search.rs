@@ -1,13 +1,14 @@
 //! Finds messages that hold a query's text, as it was typed.
 
 use std::collections::BinaryHeap;
+use std::ops::Bound;
 
 use foldhash::HashSet;
 use itertools::Itertools;
 use pawtrail_model::Role;
 use pawtrail_scan::Meter;
 use rusqlite::params;
-use tantivy::query::{AllQuery, BooleanQuery, EnableScoring, Query, TermQuery};
+use tantivy::query::{AllQuery, BooleanQuery, EnableScoring, Query, RangeQuery, TermQuery};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{Index, ReloadPolicy, Term};
 
@@ -50,14 +51,25 @@ impl Search<'_> {
     }
 
     /// A word may be in the text whole, or as parts of a longer name.
-    fn query(&self) -> Box<dyn Query> {
+    fn query(&self, is_being_typed: bool) -> Box<dyn Query> {
         let term = |word: &str| -> Box<dyn Query> {
             let mut term = String::new();
             term_into(&mut term, word);
             Box::new(TermQuery::new(Term::from_field_text(TEXT, &term), IndexRecordOption::WithFreqs))
         };
+        let term_or_longer = |word: &str| -> Box<dyn Query> {
+            let mut start = String::new();
+            term_into(&mut start, word);
+            let bound = |text: &str| Bound::Excluded(Term::from_field_text(TEXT, text));
+            let longer = RangeQuery::new(bound(&start), bound(&format!("{start}{}", char::MAX)));
+            Box::new(BooleanQuery::union(vec![term(word), Box::new(longer)]))
+        };
         let mut words: Vec<Box<dyn Query>> = Vec::new();
         each_word(self.text, |word| {
+            let ends_the_text =
+                |piece: &str| piece.as_bytes().as_ptr_range().end == self.text.as_bytes().as_ptr_range().end;
+            let term =
+                |piece: &str| if is_being_typed && ends_the_text(piece) { term_or_longer(piece) } else { term(piece) };
             let parts = word.parts().map(term).collect_vec();
             let in_parts = (!parts.is_empty()).then(|| Box::new(BooleanQuery::intersection(parts)) as _);
             words.push(Box::new(BooleanQuery::union([term(word.text)].into_iter().chain(in_parts).collect())));
@@ -78,9 +90,19 @@ fn weight(role: Role) -> f32 {
 
 impl History {
     pub fn search<'a>(&self, search: &Search, within: &Within<'a>, meter: &dyn Meter) -> Result<Hits<'a>> {
+        self.hits(search, &*search.query(false), within, meter)
+    }
+
+    /// The last word may be unfinished, unless a space follows it.
+    pub fn search_as_typed<'a>(&self, search: &Search, within: &Within<'a>) -> Result<Hits<'a>> {
+        self.hits(search, &*search.query(true), within, &())
+    }
+
+    fn hits<'a>(&self, search: &Search, query: &dyn Query, within: &Within<'a>, meter: &dyn Meter) -> Result<Hits<'a>> {
         let needles = search.literals().into_iter().map(comparable).filter(|needle| !needle.is_empty()).collect_vec();
         let allowed = self.allowed(search, within)?;
-        let mut candidates = self.with_index(false, meter, |index| candidates(index, search, allowed.as_ref()))?;
+        let mut candidates =
+            self.with_index(false, meter, |index| candidates(index, search, query, allowed.as_ref()))?;
         let (mut texts, mut hits) = (self.texts(), Vec::new());
         let mut check = |id| -> Result<Option<Hit<'a>>> {
             let Some(entry) = self.entry(id, within.threads)? else { return Ok(None) };
@@ -123,9 +145,14 @@ impl History {
 }
 
 /// Each with its score's bits, which order as the score does. Among equals, the latest to be archived comes first.
-fn candidates(index: &Index, search: &Search, allowed: Option<&HashSet<i64>>) -> Result<BinaryHeap<(u32, i64)>> {
+fn candidates(
+    index: &Index,
+    search: &Search,
+    query: &dyn Query,
+    allowed: Option<&HashSet<i64>>,
+) -> Result<BinaryHeap<(u32, i64)>> {
     let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
-    let scorer = search.query().weight(EnableScoring::enabled_from_searcher(&searcher))?;
+    let scorer = query.weight(EnableScoring::enabled_from_searcher(&searcher))?;
     let mut candidates = Vec::new();
     for segment in searcher.segment_readers() {
         let messages = segment.fast_fields().u64(MESSAGE_COLUMN)?.first_or_default_col(0);

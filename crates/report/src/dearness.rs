@@ -1,9 +1,10 @@
 //! Why some calls cost what they did.
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use pawtrail_model::{Call, Counts, Grain, Tokens, Usd};
 
-use crate::{Sums, Usage};
+use crate::{Filter, Sums, Usage};
 
 /// Providers cache nothing shorter.
 const SHORTEST_CACHED_PROMPT: u64 = 1024;
@@ -17,7 +18,47 @@ pub struct CacheMisses {
     pub lost: Option<Usd>,
 }
 
+/// What the providers' caches did for some calls.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CacheUse {
+    /// The share of prompt tokens that was read from a cache, or `None` without any.
+    pub hit_rate: Option<f64>,
+    /// What the priced calls would have cost with every prompt at the input rate, and what they did cost.
+    uncached: Usd,
+    paid: Usd,
+    pub misses: CacheMisses,
+}
+
+impl CacheUse {
+    /// After paying for writes. `None` if no call has a price.
+    pub fn saved(&self) -> Option<Usd> {
+        (self.paid > Usd::ZERO).then(|| self.uncached.beyond(self.paid))
+    }
+
+    /// If the writes cost more than the reads saved.
+    pub fn overpaid(&self) -> Option<Usd> {
+        (self.paid > self.uncached).then(|| self.paid.beyond(self.uncached))
+    }
+}
+
 impl Usage {
+    pub fn cache_use(&self, filter: &Filter) -> CacheUse {
+        let (mut cache, mut all) = (CacheUse::default(), Tokens::default());
+        for (origin, run) in &self.records(filter).chunk_by(|call| call.origin) {
+            let mut pricer = self.tariff(origin).pricer(self.settled.origin(origin).grain);
+            for &Call { at, tokens, .. } in run {
+                let plain = Tokens::from(Counts { input: tokens.prompt(), output: tokens.output, ..Counts::default() });
+                if let Some((paid, uncached)) = pricer.cost(at, tokens, 0).usd().zip(pricer.cost(at, plain, 0).usd()) {
+                    cache.paid += paid;
+                    cache.uncached += uncached;
+                }
+                all += tokens;
+            }
+        }
+        let hit_rate = (all.prompt() > 0).then(|| all.cache_read as f64 / all.prompt() as f64);
+        CacheUse { hit_rate, misses: self.cache_misses(&self.calls(filter)), ..cache }
+    }
+
     /// The dearest first.
     pub fn by_subagent<'a>(&'a self, calls: &[&Call]) -> Vec<(&'a str, Sums)> {
         let own = calls.iter().filter_map(|call| Some((self.settled.origin(call.origin).subagent.as_deref()?, *call)));
@@ -26,7 +67,7 @@ impl Usage {
             .collect()
     }
 
-    /// `calls` are one session's, in order of time.
+    /// `calls` are in order of time.
     ///
     /// A call's prompt starts with the one before it in its thread. If it read less than half of that from the cache,
     /// it missed. A prompt that shrank was compacted, and is new text.
@@ -34,9 +75,13 @@ impl Usage {
         let requests = calls
             .iter()
             .filter(|call| self.settled.origin(call.origin).grain == Grain::Request && !call.tokens.is_zero());
-        let threads = requests.into_group_map_by(|call| &self.settled.origin(call.origin).subagent);
+        let mut latest = HashMap::default();
+        let with_predecessor = requests.filter_map(|call| {
+            let origin = self.settled.origin(call.origin);
+            Some((latest.insert((self.settled.agent(call.origin), &origin.session, &origin.subagent), call)?, call))
+        });
         let mut misses = CacheMisses { lost: Some(Usd::ZERO), ..CacheMisses::default() };
-        for (before, call) in threads.values().flat_map(|thread| thread.iter().tuple_windows()) {
+        for (before, call) in with_predecessor {
             let (known, tokens) = (before.tokens.prompt(), call.tokens);
             if known < SHORTEST_CACHED_PROMPT || tokens.prompt() < known || tokens.cache_read >= known / 2 {
                 continue;

@@ -17,6 +17,8 @@ pub struct Filter {
     pub sessions: Vec<String>,
     /// `sessions` holds whole ids, of which one may be the start of another.
     pub whole_ids: bool,
+    /// `projects` holds keys of a report, so a project below one of them is another.
+    pub whole_projects: bool,
 }
 
 impl Default for Filter {
@@ -28,6 +30,7 @@ impl Default for Filter {
             projects: Vec::new(),
             sessions: Vec::new(),
             whole_ids: false,
+            whole_projects: false,
         }
     }
 }
@@ -61,6 +64,9 @@ impl Filter {
     /// A path also matches the working directory, so that one worktree or subfolder can be asked for.
     pub fn takes_project(&self, project: Option<&str>, cwd: Option<&str>) -> bool {
         any_or_all(&self.projects, |wanted| {
+            if self.whole_projects {
+                return project == Some(wanted);
+            }
             if !wanted.contains(SEPARATORS) {
                 return project.is_some_and(|project| project_name(project).to_lowercase() == wanted.to_lowercase());
             }

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use pawtrail_model::{AgentId, Call, Moment, OriginId};
 use rayon::prelude::*;
@@ -46,6 +46,17 @@ impl Dimension {
             Self::Week => Some(Unit::Week),
             Self::Month => Some(Unit::Month),
             _ => None,
+        }
+    }
+}
+
+impl From<Unit> for Dimension {
+    fn from(unit: Unit) -> Self {
+        match unit {
+            Unit::Hour => Self::Hour,
+            Unit::Day => Self::Day,
+            Unit::Week => Self::Week,
+            Unit::Month => Self::Month,
         }
     }
 }
@@ -164,6 +175,22 @@ impl Usage {
             report.rows.push(Row { keys: by.iter().zip(keys).map(label).collect(), ..row });
         }
         report
+    }
+
+    /// Every known key of a dimension that is no time, in order.
+    pub fn keys(&self, dimension: Dimension) -> Vec<&str> {
+        let keys = self.settled.origin_ids().filter_map(|origin| self.key(dimension, origin).flatten());
+        keys.dedup().collect::<HashSet<_>>().into_iter().sorted_unstable().collect()
+    }
+
+    /// Where a filter names sessions or projects by a report's own keys, it then gives just those rows' figures.
+    pub fn narrowed_to_whole_keys(&self, filter: Filter) -> Filter {
+        let are_keys = |dimension, named: &[String]| {
+            let keys = if named.is_empty() { Vec::new() } else { self.keys(dimension) };
+            !named.is_empty() && named.iter().all(|name| keys.binary_search(&name.as_str()).is_ok())
+        };
+        let whole_ids = are_keys(Dimension::Session, &filter.sessions);
+        Filter { whole_ids, whole_projects: are_keys(Dimension::Project, &filter.projects), ..filter }
     }
 
     /// Calls come in runs of one origin and day, so a run is added up before any table is asked.

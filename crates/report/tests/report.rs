@@ -51,6 +51,61 @@ fn a_call_at_a_blocks_end_stays_and_only_a_longer_pause_is_a_gap() {
     assert_eq!(outline, expected.map(|(start, is_gap, calls)| (at(start), is_gap, calls)));
 }
 
+fn utc() -> Calendar {
+    Calendar { zone: TimeZone::UTC, week_start: Weekday::Monday, billing_day: 1 }
+}
+
+fn noon(day: &str) -> Moment {
+    Moment::parse(&format!("2026-{day}T12:00:00Z")).unwrap()
+}
+
+fn days(since: &str, until: &str) -> Filter {
+    let range = DateRange::parse(Some(since), Some(until), jiff::civil::date(2026, 12, 31)).unwrap();
+    Filter { time: range.moments(&utc()), ..Filter::default() }
+}
+
+/// $0.30 at 09:00 and again at 15:00 of each day, from October 1 until `now`.
+fn steady(now: Moment) -> Usage {
+    let times =
+        (0..200).flat_map(|day| [-3, 3].map(|hours| noon("10-01").plus(day * Moment::DAY + hours * Moment::HOUR)));
+    usage(times.filter(|at| *at < now).map(|at| (at, 0, Counts { input: 100_000, ..Counts::default() })))
+}
+
+#[test]
+fn a_running_period_is_held_against_as_much_of_the_one_before() {
+    let now = noon("12-10");
+    let calls_before = |filter| steady(now).period_before(&filter, &utc(), now).map(|earlier| earlier.sums.calls);
+    assert_eq!(calls_before(days("2026-12-10", "2026-12-10")), Some(1), "yesterday until noon");
+    assert_eq!(calls_before(days("2026-12", "2026-12")), Some(19), "November until noon of the 10th");
+    assert_eq!(calls_before(days("2026-11", "2026-11")), Some(62), "all of October");
+    assert_eq!(calls_before(days("2026-10-05", "2026-10-11")), None, "the ledger is younger");
+    assert_eq!(calls_before(Filter::default()), None);
+}
+
+#[test]
+fn a_month_is_projected_only_from_some_days_of_calls() {
+    let projected = |now| steady(now).month_projection(&Filter::default(), &utc(), now).map(|usd| usd.rounded(2));
+    assert_eq!(projected(noon("12-02")).as_deref(), Some("18.60"), "31 days at $0.60");
+    assert_eq!(projected(noon("10-02")), None);
+}
+
+#[test]
+fn the_cache_saves_what_reads_spare_less_what_writes_add() {
+    // At $3 a million, a read spares $2.70 and a write adds $0.75.
+    let cache = sonnet_at(&["07:00"]).cache_use(&Filter::default());
+    assert_eq!((cache.saved().unwrap().to_string(), cache.overpaid()), ("0.0255".into(), None));
+    let only_written = usage([(at("07:00"), 0, Counts { cache_write: 100_000, ..Counts::default() })]);
+    assert_eq!(only_written.cache_use(&Filter::default()).overpaid().unwrap().to_string(), "0.075");
+}
+
+#[test]
+fn a_call_with_a_wild_date_is_one_more_bar() {
+    let times = [noon("10-01"), Moment::parse("8000-01-01T00:00:00Z").unwrap()];
+    let usage = usage(times.map(|at| (at, 0, Counts { input: 5, ..Counts::default() })));
+    let series = usage.series(Dimension::Model, Measure::Tokens, &Filter::default(), &utc(), noon("12-01"));
+    assert_eq!((series.bars.len(), series.bars[400].period.label.as_str()), (401, "8000-01"));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -67,6 +122,11 @@ proptest! {
         let whole = usage.report(&[], &Filter::default(), &calendar).totals.sums;
         prop_assert_eq!(whole.tokens.total(), right);
         use Dimension::*;
+        let series = usage.series(Model, Measure::Cost, &Filter::default(), &calendar, noon("12-09"));
+        prop_assert_eq!(series.bars.iter().flat_map(|bar| bar.layers.clone()).sum::<Sums>(), whole);
+        let year = usage.heat_map(Measure::Tokens, &Filter::default(), &calendar, noon("12-09"));
+        prop_assert_eq!(year.iter().map(|(day, _)| day.sums).sum::<Sums>(), whole);
+        prop_assert!(year.iter().all(|(day, level)| (*level == 0) == day.sums.span.is_none() && *level <= 4));
         for by in [&[Hour][..], &[Day, Model], &[Month, Week], &[Session, Month]] {
             let report = usage.report(by, &Filter::default(), &calendar);
             prop_assert_eq!(report.rows.iter().map(|row| row.sums).sum::<Sums>(), whole);

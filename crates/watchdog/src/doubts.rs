@@ -28,8 +28,8 @@ impl Doubts {
         }
     }
 
-    /// One line, if any finding touches the calls that the filter takes.
-    pub fn touching(&self, usage: &Usage, filter: &Filter) -> Option<String> {
+    /// Of each finding that touches the calls that the filter takes.
+    pub fn titles(&self, usage: &Usage, filter: &Filter) -> Vec<String> {
         let of_schema = self.schema.iter().filter(|finding| {
             matches!(&finding.subject, Subject::Schema { agent, since, .. }
                 if filter.takes_agent(agent) && *since < filter.time.end)
@@ -37,9 +37,15 @@ impl Doubts {
         let of_models = self.borrowers.iter().filter(|(model, _)| {
             filter.takes_model(Some(model)) && usage.has_call(&Filter { models: vec![model.clone()], ..filter.clone() })
         });
-        let mut titles = of_schema
+        of_schema
             .map(|finding| finding.wording.title.clone())
-            .chain(of_models.map(|(model, entry)| format!("{} is billed as {}", code(model), code(entry))));
+            .chain(of_models.map(|(model, entry)| format!("{} is billed as {}", code(model), code(entry))))
+            .collect()
+    }
+
+    /// The same in one line, if there are any.
+    pub fn touching(&self, usage: &Usage, filter: &Filter) -> Option<String> {
+        let mut titles = self.titles(usage, filter).into_iter();
         let first = titles.next()?;
         let more = match titles.count() as u64 {
             0 => String::new(),

@@ -44,12 +44,6 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-/// A zero is unknown where the agent was at work: it kept only sums, credits or text.
-fn if_stored(health: &AgentHealth, count: u64) -> Option<u64> {
-    let was_at_work = health.last_activity.is_some() || matches!(health.status, Status::NoTokens);
-    (count > 0 || !was_at_work).then_some(count)
-}
-
 fn as_json(health: &AgentHealth) -> Value {
     let agent = health.agent;
     json!({
@@ -60,8 +54,8 @@ fn as_json(health: &AgentHealth) -> Value {
         "files": health.files,
         "encryptedFiles": health.encrypted_files,
         "archivedFiles": health.archived_files,
-        "calls": if_stored(health, health.sums.calls),
-        "totalTokens": if_stored(health, health.sums.tokens.total()),
+        "calls": health.if_stored(health.sums.calls),
+        "totalTokens": health.if_stored(health.sums.tokens.total()),
         "lastActivity": health.last_activity.map(|at| at.to_string()),
         "skippedRecords": health.skipped,
         "problems": health.problems,
@@ -85,7 +79,7 @@ fn table(context: &Context, all: &[AgentHealth]) -> Table {
             Cell::text(health.agent.id),
             Cell::text(health.status),
             Cell::Count(health.files as u64),
-            if_stored(health, health.sums.calls).map_or(Cell::Unknown, Cell::Count),
+            health.if_stored(health.sums.calls).map_or(Cell::Unknown, Cell::Count),
             health.last_activity.map_or(Cell::Unknown, |at| time_cell(context, at, "%Y-%m-%d %H:%M")),
             Cell::Count(health.skipped),
             Cell::Text(health.problems.join("; ")),
@@ -96,30 +90,16 @@ fn table(context: &Context, all: &[AgentHealth]) -> Table {
 
 fn describe(context: &mut Context, health: &AgentHealth) -> std::io::Result<()> {
     let agent = health.agent;
-    let (style, verdict) = match health.status {
-        Status::Ok => (GOOD, "ok".into()),
-        Status::Problems => (CAUTION, text::counted(health.problems.len() as u64, "problem")),
-        Status::NoTokens if health.encrypted_files > 0 => {
-            (CAUTION, "its store is encrypted, so its usage is unknown".into())
-        }
-        Status::NoTokens => (GOOD, "ok, but it stores no token counts".into()),
-        Status::Archived => (GOOD, "its logs are gone, and the ledger has their calls".into()),
-        Status::Empty => (DIM, "its folder holds no logs".into()),
-        Status::Off => (DIM, format!("off: set `enabled = true` under [agents.{}] in the config", agent.id)),
-        Status::NotFound => (DIM, "not found".into()),
+    let style = match health.status {
+        Status::NoTokens if health.encrypted_files > 0 => CAUTION,
+        Status::Ok | Status::NoTokens | Status::Archived => GOOD,
+        Status::Problems => CAUTION,
+        Status::Empty | Status::Off | Status::NotFound => DIM,
     };
+    let verdict = health.verdict();
     context.out.line(format_args!("{BOLD}{}{BOLD:#} ({})  {style}{verdict}{style:#}", agent.label, agent.id))?;
     if let Some(last) = health.last_activity {
-        let mut facts = vec![text::counted(health.files as u64, "file")];
-        facts.extend(
-            (health.encrypted_files > 0)
-                .then(|| format!("{} encrypted and not read", text::count(health.encrypted_files as u64))),
-        );
-        facts.extend(
-            (health.archived_files > 0)
-                .then(|| format!("{} more in the ledger only", text::count(health.archived_files as u64))),
-        );
-        facts.extend(if_stored(health, health.sums.calls).map(|calls| text::counted(calls, "call")));
+        let mut facts = health.facts();
         facts.push(format!("last active {}", context.engine.calendar.format(last, "%Y-%m-%d %H:%M")));
         context.out.line(format_args!("  {}", facts.join(", ")))?;
     }

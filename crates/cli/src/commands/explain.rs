@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
-use pawtrail_engine::model::{AgentId, Grain, Usd};
+use pawtrail_engine::model::{AgentId, Usd};
 use pawtrail_engine::prices::Cost;
 use pawtrail_engine::report::{Explained, Figures, Sums};
 use serde::{Serialize, Serializer};
@@ -123,23 +123,13 @@ fn describe(context: &mut Context, explained: &Explained) -> std::io::Result<()>
     let time = context.engine.calendar.format(call.at, "%Y-%m-%d %H:%M:%S");
     let model = text::printable(origin.model.as_deref().unwrap_or("unknown model"));
     context.out.line(format_args!("{BOLD}{time}  {}  {model}{BOLD:#}", source.agent))?;
-    let helper = origin.subagent.as_ref().map(|subagent| format!(", subagent {subagent}")).unwrap_or_default();
-    let mut facts =
-        vec![("session", format!("{}{helper}", origin.session)), ("file", context.short_path(&source.path))];
-    facts.extend(explained.dropped.iter().map(|copy| ("dropped", context.short_path(&copy.path))));
-    if origin.grain == Grain::Sum {
-        facts.push(("kind", "a sum of requests that are not stored one by one; the time is approximate".into()));
-    }
-    facts.extend(origin.doubt.map(|doubt| ("doubt", text::doubt(doubt).into())));
-    let modifiers = origin.borrowed().modifiers;
-    let modifiers = [modifiers.speed, modifiers.service_tier, modifiers.region].into_iter().flatten().join(", ");
-    facts.extend((!modifiers.is_empty()).then_some(("served", modifiers)));
+    let mut facts = context.engine.call_facts(explained);
     let rates = explained.rates.as_ref().filter(|_| context.out.shows_cost);
     facts.extend(
         price::charges(origin.priced(call.tokens), call.web_searches(), rates).into_iter().map(|charge| ("", charge)),
     );
     if context.out.shows_cost {
-        facts.extend(price::facts(explained.cost, explained.resolution, rates));
+        facts.extend(text::price_facts(explained.cost, explained.resolution, rates));
     }
     price::print_facts(context, &facts)?;
     context.out.line("")

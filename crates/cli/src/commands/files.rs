@@ -3,9 +3,8 @@
 use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
-use pawtrail_engine::Archive;
-use pawtrail_engine::history::{Entry, FileEdit, HistoryError, Text};
-use pawtrail_engine::model::Edit;
+use pawtrail_engine::history::FileEdit;
+use pawtrail_engine::{Change, EditedFile};
 use serde_json::{Value, json};
 
 use super::sessions::time_cell;
@@ -21,26 +20,14 @@ pub struct Arguments {
     limit: Option<usize>,
 }
 
-/// An edit, with what led to it.
-struct Change<'a> {
-    edit: &'a FileEdit<'a>,
-    prompt: Option<String>,
-    hunks: Vec<Edit>,
-}
-
-type File<'a> = (&'a str, Vec<&'a FileEdit<'a>>);
-
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let archive = context.archive()?;
     let edits = context.engine.edits(archive, arguments.path.as_deref())?;
     let is_table = context.out.format == Format::Table;
     let limit = arguments.limit.or(is_table.then_some(20)).filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-    let by_path = edits.iter().into_group_map_by(|edit| edit.path.as_str()).into_iter();
-    let files =
-        by_path.sorted_by_key(|(path, edits)| (std::cmp::Reverse(last_edit(edits).entry.at), *path)).collect_vec();
+    let files = EditedFile::all_of(&edits);
     let in_detail = arguments.path.is_some();
-    let changes =
-        archive.checked(changes(archive, if in_detail { &edits[edits.len().saturating_sub(limit)..] } else { &[] }))?;
+    let changes = archive.changes(if in_detail { &edits[edits.len().saturating_sub(limit)..] } else { &[] })?;
     let (listed, all) =
         if in_detail { (&files[..], edits.len()) } else { (&files[..files.len().min(limit)], files.len()) };
 
@@ -49,7 +36,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
             let mut changes = changes.iter().into_group_map_by(|change| change.edit.path.as_str());
             let files = listed
                 .iter()
-                .map(|file| as_json(file, in_detail.then(|| changes.remove(file.0).unwrap_or_default())))
+                .map(|file| as_json(file, in_detail.then(|| changes.remove(file.path).unwrap_or_default())))
                 .collect_vec();
             context.out.json(&json!({ "files": files, "warnings": archive.warnings(&context.engine.filter) }))?;
         }
@@ -69,30 +56,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-fn last_edit<'a>(edits: &[&'a FileEdit<'a>]) -> &'a FileEdit<'a> {
-    edits[edits.len() - 1]
-}
-
-fn sessions(edits: &[&FileEdit]) -> u64 {
-    edits.iter().map(|edit| (&edit.entry.thread.agent, &edit.entry.thread.session)).unique().count() as u64
-}
-
-fn changes<'a>(archive: &Archive, edits: &'a [FileEdit<'a>]) -> Result<Vec<Change<'a>>, HistoryError> {
-    let prompts = archive.history.prompts_before(edits.iter().map(|edit| &edit.entry), &archive.threads)?;
-    let mut text_of = archive.history.texts();
-    let change = |(edit, prompt): (&'a FileEdit, Option<Entry>)| {
-        let Text { mut edits, .. } = text_of(&edit.entry)?;
-        edits.retain(|hunk| hunk.path == edit.path);
-        Ok(Change {
-            edit,
-            prompt: prompt.map(|prompt| text_of(&prompt)).transpose()?.map(|prompt| prompt.body),
-            hunks: edits,
-        })
-    };
-    edits.iter().zip(prompts).map(change).collect()
-}
-
-fn as_json((path, edits): &File, changes: Option<Vec<&Change>>) -> Value {
+fn as_json(file: &EditedFile, changes: Option<Vec<&Change>>) -> Value {
     let change = |Change { edit: FileEdit { entry, .. }, prompt, hunks }: &Change| {
         json!({
             "at": entry.at.to_string(),
@@ -103,20 +67,20 @@ fn as_json((path, edits): &File, changes: Option<Vec<&Change>>) -> Value {
             "diff": hunks.iter().map(diff::text).join("⋮\n"),
         })
     };
-    let mut file = json!({
-        "path": path,
-        "edits": edits.len(),
-        "sessions": sessions(edits),
-        "agents": edits.iter().map(|edit| &edit.entry.thread.agent).sorted().dedup().collect_vec(),
-        "lastEdit": last_edit(edits).entry.at.to_string(),
+    let mut json = json!({
+        "path": file.path,
+        "edits": file.edits.len(),
+        "sessions": file.sessions(),
+        "agents": file.agents(),
+        "lastEdit": file.last().at.to_string(),
     });
     if let Some(changes) = changes {
-        file["changes"] = changes.into_iter().map(change).collect();
+        json["changes"] = changes.into_iter().map(change).collect();
     }
-    file
+    json
 }
 
-fn table_of_files(context: &Context, files: &[File]) -> Table {
+fn table_of_files(context: &Context, files: &[EditedFile]) -> Table {
     let mut table = Table::new([
         Column::path("File", "path"),
         Column::number("Edits", "edits"),
@@ -124,10 +88,9 @@ fn table_of_files(context: &Context, files: &[File]) -> Table {
         Column::label("Last edit", "lastEdit"),
         Column::label("By", "agent").dispensable(1),
     ]);
-    for (path, edits) in files {
-        let (last, path) =
-            (&last_edit(edits).entry, Cell::Short { shown: context.short_path(path), whole: (*path).into() });
-        let counts = [edits.len() as u64, sessions(edits)].map(Cell::Count);
+    for file in files {
+        let (last, path) = (file.last(), Cell::Short { shown: context.short_path(file.path), whole: file.path.into() });
+        let counts = [file.edits.len() as u64, file.sessions()].map(Cell::Count);
         table.row(
             [path]
                 .into_iter()

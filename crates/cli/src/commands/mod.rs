@@ -112,10 +112,7 @@ impl Context {
         snapshot
     }
 
-    /// With `~` for the home.
     fn short_path(&self, path: &str) -> String {
-        let below_home =
-            std::path::Path::new(path).strip_prefix(self.engine.home()).ok().filter(|_| self.engine.is_own_home());
-        below_home.map_or_else(|| path.into(), |rest| format!("~{}{}", std::path::MAIN_SEPARATOR, rest.display()))
+        self.engine.short_path(path)
     }
 }

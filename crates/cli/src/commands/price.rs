@@ -7,7 +7,7 @@ use clap::Args;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use pawtrail_engine::EngineError;
-use pawtrail_engine::model::{Counts, Grain, Modifiers, Moment, Tokens, Usd};
+use pawtrail_engine::model::{Counts, Grain, Modifiers, Moment, Tokens};
 use pawtrail_engine::prices::{AppliedRates, Bucket, Cost, Resolution};
 use serde::Serialize;
 
@@ -127,8 +127,12 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
             let mut lines: Vec<_> = charges(tokens, searches, rates).into_iter().map(|charge| ("", charge)).collect();
             let only_rates = lines.is_empty() && rates.is_some();
             let listed = rates.iter().filter(|_| only_rates).flat_map(|rates| rates.listed());
-            lines.extend(listed.map(|(bucket, rate)| ("", format!("{:<14} {}", name(bucket), quote(bucket, rate)))));
-            lines.extend(facts(cost, resolution, rates).into_iter().skip(only_rates.into()));
+            lines.extend(
+                listed.map(|(bucket, rate)| {
+                    ("", format!("{:<14} {}", text::bucket_name(bucket), text::rate(bucket, rate)))
+                }),
+            );
+            lines.extend(text::price_facts(cost, resolution, rates).into_iter().skip(only_rates.into()));
             print_facts(context, &lines)?;
         }
     }
@@ -143,38 +147,15 @@ fn moment(context: &Context, text: &str) -> Result<Moment, EngineError> {
     text.parse::<Timestamp>().or_else(local).map(Moment::from).map_err(unreadable)
 }
 
-fn name(bucket: Bucket) -> String {
-    bucket.to_string().replace('_', " ")
-}
-
-fn quote(bucket: Bucket, rate: Usd) -> String {
-    format!("{} a {}", text::exact_dollars(rate), if bucket == Bucket::WebSearch { "thousand" } else { "million" })
-}
-
 /// A line for each bucket that has anything in it.
 pub fn charges(tokens: Tokens, searches: u64, rates: Option<&AppliedRates>) -> Vec<String> {
     let line = |(bucket, count): (Bucket, u64)| {
-        let rate = rates.and_then(|rates| rates.get(bucket)).map(|rate| format!(" at {}", quote(bucket, rate)));
-        format!("{:>11} {:<14}{}", text::count(count), name(bucket), rate.unwrap_or_default()).trim_end().to_owned()
+        let rate = rates.and_then(|rates| rates.get(bucket)).map(|rate| format!(" at {}", text::rate(bucket, rate)));
+        format!("{:>11} {:<14}{}", text::count(count), text::bucket_name(bucket), rate.unwrap_or_default())
+            .trim_end()
+            .to_owned()
     };
     Bucket::counts(tokens, searches).map(line).collect()
-}
-
-/// The cost first, and then whose rates gave it.
-pub fn facts(cost: Cost, resolution: Option<&Resolution>, rates: Option<&AppliedRates>) -> Vec<(&'static str, String)> {
-    let mut facts = vec![match cost {
-        Cost::Exact(usd) => ("cost", text::exact_dollars(usd)),
-        Cost::AtLeast(usd) => ("cost", format!("at least {}", text::exact_dollars(usd))),
-        Cost::Unpriced(reason) => ("cost", format!("unpriced: {reason}")),
-    }];
-    facts.extend(resolution.map(|resolution| {
-        let route = if resolution.is_makers_price { ", at its maker's list price" } else { "" };
-        ("rates", format!("{resolution}, by {}{route}", resolution.matched))
-    }));
-    let is_long = rates.is_some_and(|rates| rates.is_long) && matches!(cost, Cost::Exact(_));
-    facts.extend(is_long.then(|| ("tier", "long context, for the whole request".into())));
-    facts.extend(rates.map(|rates| ("source", rates.source.into())));
-    facts
 }
 
 pub fn print_facts(context: &mut Context, facts: &[(&str, String)]) -> std::io::Result<()> {

@@ -94,22 +94,8 @@ impl<'a> WhyDear<'a> {
             context.out.table(table)?;
         }
         context.out.line("")?;
-        let CacheMisses { calls, tokens, lost } = self.misses;
-        let lost = lost
-            .filter(|_| context.out.shows_cost)
-            .map(|lost| format!(", which cost about {} more than a hit", text::dollars(lost)));
-        match calls {
-            0 => context.out.note(DIM, "No call missed the cache.")?,
-            _ => context.out.note(
-                BOLD,
-                &format!(
-                    "{} missed the cache and sent {} again{}.",
-                    text::counted(calls, "call"),
-                    text::counted(tokens, "token"),
-                    lost.unwrap_or_default()
-                ),
-            )?,
-        }
+        let misses = text::cache_misses(self.misses, context.out.shows_cost);
+        context.out.note(if self.misses.calls == 0 { DIM } else { BOLD }, &misses)?;
         if self.turns.is_none() && context.engine.history_is_on() {
             context.out.note(DIM, "After `pawtrail sync`, this also shows its title and its largest turns.")?;
         }

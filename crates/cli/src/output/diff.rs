@@ -1,34 +1,4 @@
-use std::time::Duration;
-
-use pawtrail_engine::model::Edit;
-use similar::{ChangeTag, TextDiff};
-
-const CONTEXT_LINES: usize = 2;
-/// After this a diff is still right, only longer than it need be.
-const PATIENCE: Duration = Duration::from_millis(200);
-
-/// Each line with its mark: `-`, `+`, a space, or `⋮` for unchanged lines left out.
-pub fn lines(edit: &Edit) -> Vec<(char, String)> {
-    let [before, after] = [&edit.before, &edit.after].map(|side| side.lines().collect::<Vec<_>>());
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&before, &after);
-    let mut lines = Vec::new();
-    for hunk in diff.grouped_ops(CONTEXT_LINES) {
-        lines.extend((!lines.is_empty()).then(|| ('⋮', String::new())));
-        for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
-            let mark = match change.tag() {
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
-                ChangeTag::Equal => ' ',
-            };
-            lines.push((mark, change.value().to_string()));
-        }
-    }
-    lines
-}
-
-pub fn text(edit: &Edit) -> String {
-    lines(edit).into_iter().map(|(mark, line)| format!("{mark}{line}\n")).collect()
-}
+pub use pawtrail_engine::diff::{lines, text};
 
 pub fn style(mark: char) -> anstyle::Style {
     match mark {

@@ -1,14 +1,19 @@
 //! Numbers and names, as people read them in every front end.
 
+mod calls;
 mod names;
 mod sums;
 
 use std::borrow::Cow;
 
+pub use calls::{bucket_name, price_facts, rate};
 use itertools::Itertools;
-pub use names::{ProjectNames, ShortIds};
+pub use names::{ProjectNames, ShortIds, speaker};
 use pawtrail_model::{Moment, Usd};
-pub use sums::{LeftOut, UNKNOWN, Worth, coarse_note, cost, doubt, doubt_notes, lacks_counts, lower_bound_note, tokens};
+pub use sums::{
+    LeftOut, UNKNOWN, Worth, cache_misses, calls, coarse_note, cost, doubt, doubt_notes, figures_apart, lacks_counts, lower_bound_note,
+    spent, tokens,
+};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Text from a store, without what a terminal would obey or what would turn a line around.
@@ -66,6 +71,11 @@ pub fn dollars(amount: Usd) -> String {
         Some((whole, cents)) => format!("${}.{cents}", grouped(whole)),
         None => format!("${amount}"),
     }
+}
+
+/// For an estimate, whose cents would say nothing.
+pub fn about_dollars(amount: Usd) -> String {
+    if amount.to_f64() < 10.0 { dollars(amount) } else { format!("${}", grouped(&amount.rounded(0))) }
 }
 
 /// With every digit, and never half a number of cents.

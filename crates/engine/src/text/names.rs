@@ -1,15 +1,46 @@
 //! Short names that still tell things apart.
 
 use itertools::Itertools;
+use pawtrail_model::Role;
 use pawtrail_report::{Row, project_name};
+
+use super::printable;
+use crate::Engine;
+
+impl Engine {
+    /// With `~` for the home.
+    pub fn short_path(&self, path: &str) -> String {
+        let below_home = std::path::Path::new(path).strip_prefix(self.home()).ok().filter(|_| self.is_own_home());
+        below_home.map_or_else(|| path.into(), |rest| format!("~{}{}", std::path::MAIN_SEPARATOR, rest.display()))
+    }
+
+    /// The id itself for an agent that is not known here, such as another machine's plugin.
+    pub fn agent_label<'a>(&self, id: &'a str) -> &'a str {
+        self.agents.iter().find(|agent| agent.id == id).map_or(id, |agent| agent.label)
+    }
+}
+
+pub fn speaker(role: Role, tool: Option<&str>) -> String {
+    let name = match role {
+        Role::Prompt => "You",
+        Role::Task => "Task",
+        Role::Answer => "Agent",
+        Role::Thinking => "Thinking",
+        Role::ToolCall | Role::ToolResult => tool.unwrap_or("Tool"),
+    };
+    printable(name).into()
+}
 
 /// Shows projects by name, with as many folders above as tell two of one name apart.
 pub struct ProjectNames<'a>(Vec<&'a str>);
 
 impl<'a> ProjectNames<'a> {
     pub fn of(totals: &Row<'a>) -> Self {
-        let projects = totals.distinct(|part| part.project).into_iter().flatten();
-        let namesakes = projects.into_group_map_by(|path| project_name(path));
+        Self::among(totals.distinct(|part| part.project).into_iter().flatten())
+    }
+
+    pub fn among(projects: impl IntoIterator<Item = &'a str>) -> Self {
+        let namesakes = projects.into_iter().into_group_map_by(|path| project_name(path));
         Self(namesakes.into_values().filter(|paths| paths.len() > 1).flatten().collect())
     }
 

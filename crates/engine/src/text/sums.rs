@@ -5,9 +5,9 @@ use std::fmt;
 use itertools::Itertools;
 use pawtrail_model::{AgentId, Doubt, Usd};
 use pawtrail_prices::Unpriced;
-use pawtrail_report::{Filter, Row, Sums};
+use pawtrail_report::{CacheMisses, Filter, Row, Sums};
 
-use super::{counted, dollars, short_count};
+use super::{count, counted, dollars, short_count};
 use crate::Snapshot;
 
 pub const UNKNOWN: &str = "–";
@@ -69,6 +69,45 @@ pub fn lacks_counts(sums: &Sums) -> bool {
 
 pub fn tokens(sums: &Sums) -> String {
     if lacks_counts(sums) { UNKNOWN.into() } else { short_count(sums.tokens.total()) }
+}
+
+/// Running totals hold an unknown number.
+pub fn calls(sums: &Sums) -> String {
+    if sums.calls == 0 && sums.span.is_some() { UNKNOWN.into() } else { count(sums.calls) }
+}
+
+/// What agents store beside tokens, each with its name. None of it is in the cost or in the tokens.
+pub fn figures_apart(Sums { extras, has_bare_cost, .. }: &Sums) -> Vec<(&'static str, String)> {
+    let figures = [
+        has_bare_cost.then(|| ("Reported by agents", dollars(extras.reported.cost))),
+        (extras.microcredits > 0).then(|| ("Credits", (extras.microcredits as f64 / 1e6).to_string())),
+        (extras.unsplit_tokens > 0).then(|| ("Unsplit tokens", short_count(extras.unsplit_tokens))),
+    ];
+    figures.into_iter().flatten().collect()
+}
+
+/// Such as `$1.20 · 340K tokens, 12K unpriced`.
+pub fn spent(sums: &Sums, with_cost: bool) -> String {
+    let tokens = format!("{} tokens", tokens(sums));
+    let is_partly_priced = sums.unpriced_tokens > 0 && sums.list_value().is_some();
+    let left_out =
+        if is_partly_priced { format!(", {} unpriced", short_count(sums.unpriced_tokens)) } else { String::new() };
+    match sums.span {
+        None => "no usage recorded".into(),
+        Some(_) if with_cost => format!("{} · {tokens}{left_out}", cost(sums)),
+        Some(_) => tokens,
+    }
+}
+
+pub fn cache_misses(CacheMisses { calls, tokens, lost }: CacheMisses, with_cost: bool) -> String {
+    let lost = lost.filter(|_| with_cost).map(|lost| format!(", which cost about {} more than a hit", dollars(lost)));
+    match calls {
+        0 => "No call missed the cache.".into(),
+        _ => {
+            let (calls, tokens) = (counted(calls, "call"), counted(tokens, "token"));
+            format!("{calls} missed the cache and sent {tokens} again{}.", lost.unwrap_or_default())
+        }
+    }
 }
 
 /// A model whose calls a cost leaves out.

@@ -6,13 +6,13 @@ mod terminal;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use pawtrail_engine::history::{Entry, HistoryError, Text, masked};
-use pawtrail_engine::model::{Edit, Role, Usd};
+use pawtrail_engine::history::masked;
+use pawtrail_engine::model::Usd;
 use pawtrail_engine::report::Sums;
-use pawtrail_engine::{EngineError, Step, Transcript};
+use pawtrail_engine::{EngineError, MessageReader, Said, Step, Transcript};
 use serde::Serialize;
 
-use super::{Context, archive, usage_table};
+use super::{Context, archive};
 use crate::output::{Format, text};
 
 #[derive(Args)]
@@ -68,42 +68,13 @@ struct Spent {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Piece<'a> {
-    Said(Said<'a>),
+    Said(Said),
     Subagent {
         subagent: &'a str,
         #[serde(flatten)]
         spent: Spent,
         messages: Vec<Piece<'a>>,
     },
-}
-
-#[derive(Serialize)]
-struct Said<'a> {
-    role: Role,
-    at: String,
-    text: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tool: Option<&'a str>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    failed: bool,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    edits: Vec<Edit>,
-    /// A tool call's result.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    output: Option<String>,
-}
-
-impl Said<'_> {
-    fn label(&self) -> String {
-        let label = match self.role {
-            Role::Prompt => "You",
-            Role::Task => "Task",
-            Role::Answer => "Agent",
-            Role::Thinking => "Thinking",
-            Role::ToolCall | Role::ToolResult => self.tool.unwrap_or("Tool"),
-        };
-        format!("{}{}", text::printable(label), if self.failed { " (failed)" } else { "" })
-    }
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
@@ -121,7 +92,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         );
     };
     let masks = format != Format::Table && !arguments.show_secrets;
-    let page = archive.checked(Layout { context, text_of: archive.history.texts(), masks }.page(&transcript))?;
+    let page = Layout { context, reader: archive.reader(masks), masks }.page(&transcript)?;
     match format {
         Format::Json => context.out.json(&page)?,
         Format::Markdown => context.out.line(markdown::page(&page))?,
@@ -132,14 +103,14 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-struct Layout<'a, TextOf> {
+struct Layout<'a> {
     context: &'a Context,
-    text_of: TextOf,
+    reader: MessageReader<'a>,
     masks: bool,
 }
 
-impl<TextOf: FnMut(&Entry) -> Result<Text, HistoryError>> Layout<'_, TextOf> {
-    fn page<'t>(mut self, Transcript { thread, title, turns, sums }: &'t Transcript) -> Result<Page<'t>, HistoryError> {
+impl Layout<'_> {
+    fn page<'t>(mut self, Transcript { thread, title, turns, sums }: &'t Transcript) -> Result<Page<'t>, EngineError> {
         let mut laid_out = Vec::new();
         for (number, turn) in (1..).zip(turns) {
             let (time, spent) =
@@ -165,58 +136,21 @@ impl<TextOf: FnMut(&Entry) -> Result<Text, HistoryError>> Layout<'_, TextOf> {
     }
 
     fn spent(&self, sums: &Sums) -> Spent {
-        let tokens = format!("{} tokens", text::short_count(sums.tokens.total()));
-        let is_partly_priced = sums.unpriced_tokens > 0 && sums.list_value().is_some();
-        let left_out = if is_partly_priced {
-            format!(", {} unpriced", text::short_count(sums.unpriced_tokens))
-        } else {
-            String::new()
-        };
-        let summary = match sums.span {
-            None => "no usage recorded".into(),
-            Some(_) if self.context.out.shows_cost => {
-                format!("{} · {tokens}{left_out}", usage_table::cost(sums).shown(false))
-            }
-            Some(_) => tokens,
-        };
         Spent {
             total_tokens: sums.tokens.total(),
             total_cost: sums.span.and(sums.list_value()),
             unpriced_tokens: sums.unpriced_tokens,
-            summary,
+            summary: text::spent(sums, self.context.out.shows_cost),
         }
     }
 
-    fn pieces<'t>(&mut self, steps: &'t [Step]) -> Result<Vec<Piece<'t>>, HistoryError> {
+    fn pieces<'t>(&mut self, steps: &'t [Step]) -> Result<Vec<Piece<'t>>, EngineError> {
         let piece = |step: &'t Step| match step {
-            Step::Message(entry, result) => self.said(entry, result.as_ref()).map(Piece::Said),
+            Step::Message(entry, result) => self.reader.said(entry, result.as_ref()).map(Piece::Said),
             Step::Subagent { id, steps, sums } => {
                 Ok(Piece::Subagent { subagent: id, spent: self.spent(sums), messages: self.pieces(steps)? })
             }
         };
         steps.iter().map(piece).collect()
-    }
-
-    fn said<'t>(&mut self, entry: &'t Entry, result: Option<&Entry>) -> Result<Said<'t>, HistoryError> {
-        let (own, result) = (self.text(entry)?, result.map(|result| self.text(result)).transpose()?);
-        let (output, applied) = result.map(|result| (result.body, result.edits)).unzip();
-        let edits = applied.filter(|applied| !applied.is_empty()).unwrap_or(own.edits);
-        Ok(Said {
-            role: entry.role,
-            at: entry.at.to_string(),
-            text: own.body,
-            tool: entry.tool.as_deref(),
-            failed: entry.failed,
-            edits,
-            output,
-        })
-    }
-
-    fn text(&mut self, entry: &Entry) -> Result<Text, HistoryError> {
-        let mut text = (self.text_of)(entry).map(|text| if self.masks { text.masked() } else { text })?;
-        if text.cut_bytes > 0 {
-            text.body += &format!("\n[cut: {} more were not kept]", text::counted(text.cut_bytes, "byte"));
-        }
-        Ok(text)
     }
 }

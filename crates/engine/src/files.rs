@@ -1,0 +1,55 @@
+//! Which sessions edited what.
+
+use itertools::Itertools;
+use pawtrail_history::{Entry, FileEdit, HistoryError, Text};
+use pawtrail_model::{AgentId, Edit};
+
+use crate::{Archive, EngineError};
+
+pub struct EditedFile<'a> {
+    pub path: &'a str,
+    /// At least one, in order of time.
+    pub edits: Vec<&'a FileEdit<'a>>,
+}
+
+/// An edit, with what led to it.
+pub struct Change<'a> {
+    pub edit: &'a FileEdit<'a>,
+    pub prompt: Option<String>,
+    pub hunks: Vec<Edit>,
+}
+
+impl<'a> EditedFile<'a> {
+    /// The latest to be edited first.
+    pub fn all_of(edits: &'a [FileEdit<'a>]) -> Vec<Self> {
+        let by_path = edits.iter().into_group_map_by(|edit| edit.path.as_str()).into_iter();
+        let files = by_path.map(|(path, edits)| Self { path, edits });
+        files.sorted_by_key(|file| (std::cmp::Reverse(file.last().at), file.path)).collect()
+    }
+
+    pub fn last(&self) -> &'a Entry<'a> {
+        &self.edits[self.edits.len() - 1].entry
+    }
+
+    pub fn sessions(&self) -> u64 {
+        self.edits.iter().map(|edit| (&edit.entry.thread.agent, &edit.entry.thread.session)).unique().count() as u64
+    }
+
+    pub fn agents(&self) -> Vec<&'a AgentId> {
+        self.edits.iter().map(|edit| &edit.entry.thread.agent).sorted().dedup().collect()
+    }
+}
+
+impl Archive {
+    pub fn changes<'a>(&self, edits: &'a [FileEdit<'a>]) -> Result<Vec<Change<'a>>, EngineError> {
+        let prompts = self.checked(self.history.prompts_before(edits.iter().map(|edit| &edit.entry), &self.threads))?;
+        let mut text_of = self.history.texts();
+        let change = |(edit, prompt): (&'a FileEdit, Option<Entry>)| -> Result<_, HistoryError> {
+            let Text { edits: mut hunks, .. } = text_of(&edit.entry)?;
+            hunks.retain(|hunk| hunk.path == edit.path);
+            let prompt = prompt.map(|prompt| text_of(&prompt)).transpose()?.map(|prompt| prompt.body);
+            Ok(Change { edit, prompt, hunks })
+        };
+        self.checked(edits.iter().zip(prompts).map(change).collect())
+    }
+}

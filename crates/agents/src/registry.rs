@@ -10,6 +10,8 @@ pub struct Agent {
     pub opt_in: bool,
     /// A good read replaces a source's records, and its removal clears them.
     pub snapshot: bool,
+    /// Whether it is looked for in a further Windows home when pawtrail runs on Linux.
+    pub read_from_wsl: bool,
     /// A model server. The agents that it serves record the same calls, and nothing ties the two records together.
     pub serves_other_agents: bool,
     /// Only its own roots are read, and the config can add none.
@@ -33,6 +35,7 @@ impl Agent {
         label: "",
         opt_in: false,
         snapshot: false,
+        read_from_wsl: true,
         serves_other_agents: false,
         has_fixed_roots: false,
         stores: &[],

@@ -106,6 +106,9 @@ struct Filters {
     /// Only the sessions whose ids start so
     #[arg(global = true, long = "session", value_name = "ID,…", value_delimiter = ',')]
     sessions: Vec<String>,
+    /// Only these machines, by name
+    #[arg(global = true, long = "machine", value_name = "NAME,…", value_delimiter = ',')]
+    machines: Vec<String>,
     /// Where days are cut [default: the system's zone]
     #[arg(global = true, short = 'z', long, value_name = "ZONE")]
     timezone: Option<String>,
@@ -190,6 +193,7 @@ impl Cli {
                 models: filters.models.clone(),
                 projects: filters.projects.clone(),
                 sessions: filters.sessions.clone(),
+                machines: filters.machines.clone(),
             },
         }
     }

@@ -9,10 +9,9 @@ use itertools::Itertools;
 use pawtrail_history::{
     FileEdit, History, HistoryError, Policy, Reading, Synced, Thread, Threads, Titles, Within, normalised,
 };
-use pawtrail_ledger::Ledger;
-use pawtrail_model::{AgentId, Key, Moment, Name};
+use pawtrail_model::{AgentId, Key, MachineId, Moment, Name};
 use pawtrail_report::Filter;
-use pawtrail_scan::{Listings, Meter, Watch, discover, repository_of};
+use pawtrail_scan::{Listings, Meter, Watch, repository_of};
 
 use crate::snapshot::the_one_session;
 use crate::{Engine, EngineError, Snapshot};
@@ -20,6 +19,8 @@ use crate::{Engine, EngineError, Snapshot};
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// A usage report goes without titles sooner than wait for a long sync.
 const WAIT_FOR_TITLES: Duration = Duration::from_millis(200);
+/// A mount, such as WSL's Windows side, does not tell of what is written from its other side.
+const BETWEEN_LOOKS_AT_MOUNTS: Duration = Duration::from_secs(30);
 const SOON_DAYS: i64 = 7;
 pub(crate) const HISTORY_IS_OFF: &str = "history is off; remove `enabled = false` under [history] in the config";
 
@@ -110,12 +111,13 @@ impl Engine {
         meter: &dyn Meter,
         on_read: &(dyn Fn(Reading) + Sync),
     ) -> Result<Archive, EngineError> {
-        let projects = self.known_projects();
-        let host = self.host_knowing(&projects);
-        let mut discovery = discover(&host, &self.targets, |_| true, &Listings::stored_in(&self.data_dir), self.now);
+        let (_, projects) = self.known_places();
+        let mut discovery = self.discover(&projects, |_| true, &Listings::stored_in(&self.data_dir));
         let excluded = self.excluded_projects();
         let policy = Policy {
-            project_of: &|cwd| projects.get(cwd).cloned().unwrap_or_else(|| repository_of(cwd, &host)),
+            project_of: &|cwd| {
+                projects.get(MachineId::THIS, cwd).map_or_else(|| repository_of(cwd, &self.host), Into::into)
+            },
             keeps: &|thread| !is_among(thread, &excluded),
             excluded: excluded.projects.join("\n"),
         };
@@ -124,10 +126,14 @@ impl Engine {
             let mut synced = history.sync(&discovery.found, &policy, meter, on_read)?;
             let mut threads = history.threads()?;
             // The ledger has yet to learn of a new project, and never does of one whose agents store no counts.
-            let known: HashSet<_> = host.projects.iter().map(String::as_str).collect();
+            let known: HashSet<_> = projects.of(MachineId::THIS).flat_map(|(cwd, it)| [cwd.as_str(), it]).collect();
             let folders = threads.all().flat_map(|thread| [&thread.cwd, &thread.project]).flatten();
             let unknown = folders.filter(|folder| !known.contains(folder.as_str())).unique();
-            let inside = self.discover_in(unknown.map(ToString::to_string).collect(), |_| true, &mut discovery);
+            let inside = self.discover_in(
+                unknown.map(|it| (MachineId::THIS, it.to_string())).collect(),
+                |_| true,
+                &mut discovery,
+            );
             if !inside.is_empty() {
                 let more = history.sync(inside, &policy, meter, on_read)?;
                 if more.files_read > 0 {
@@ -141,12 +147,6 @@ impl Engine {
             Ok(Archive { threads, history, synced, path: self.history_path() })
         };
         sync().map_err(|error| self.history_error(error))
-    }
-
-    /// Without a ledger to ask, a folder's repository is looked up afresh.
-    fn known_projects(&self) -> HashMap<String, String> {
-        let ledger = Ledger::path(&self.data_dir).exists().then(|| Ledger::open(&self.data_dir).ok()).flatten();
-        ledger.and_then(|ledger| ledger.projects().ok()).unwrap_or_default()
     }
 
     fn excluded_projects(&self) -> Filter {
@@ -240,12 +240,13 @@ impl Engine {
     }
 
     pub fn watch_stores(&self) -> Result<Watch, EngineError> {
-        Watch::new(self.host_knowing(&self.known_projects()), self.targets.clone()).map_err(cannot_watch)
+        Watch::new(self.hosts_knowing(&self.known_places().1)).map_err(cannot_watch)
     }
 
     pub fn wait_for_change(&mut self, watch: &mut Watch, longest: Option<Duration>) -> Result<(), EngineError> {
-        watch.follow_projects(self.host_knowing(&self.known_projects()).projects).map_err(cannot_watch)?;
-        watch.next_change(longest).map_err(cannot_watch)?;
+        watch.follow_projects(self.hosts_knowing(&self.known_places().1)).map_err(cannot_watch)?;
+        let looked_at = (self.homes.len() > 1).then_some(BETWEEN_LOOKS_AT_MOUNTS);
+        watch.next_change(longest.into_iter().chain(looked_at).min()).map_err(cannot_watch)?;
         self.now = jiff::Timestamp::now().into();
         Ok(())
     }

@@ -13,6 +13,7 @@ use pawtrail_prices::{Alias, OwnPrice};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::EngineError;
+use crate::homes::{HomeConfig, MachineName};
 use crate::limits::{Budget, LimitsConfig};
 use crate::plugins::PluginConfig;
 use crate::setup::{find_agent, parse_weekday, parse_zone};
@@ -26,7 +27,8 @@ pub struct Config {
     pub start_of_week: Option<Weekday>,
     #[serde(deserialize_with = "day_of_month")]
     pub billing_day: Option<i8>,
-    pub machine: Option<String>,
+    pub machine: Option<MachineName>,
+    pub homes: Vec<HomeConfig>,
     pub user: Option<String>,
     pub history: HistoryConfig,
     pub(crate) budgets: Vec<Budget>,

@@ -34,7 +34,8 @@ impl Engine {
 
     fn add_new_calls(&self, source: SourceName, mut batch: Batch) -> Result<Imported, LedgerError> {
         let (mut ledger, rows) = (Ledger::open(&self.data_dir)?, batch.calls.len());
-        let mut contents = ledger.load(&|agent| agent == source.agent.as_str(), &[])?;
+        let machines = ledger.machines(&self.configured_machines)?;
+        let mut contents = ledger.load(&machines, &|known, _| known.agent == source.agent, &[])?;
         let known: HashSet<_> =
             settle(std::mem::take(&mut contents.records)).calls.iter().map(|call| call.key).collect();
         batch.calls.retain(|call| !known.contains(&call.key));
@@ -44,7 +45,7 @@ impl Engine {
         if batch.has_usage() {
             let stored = contents.source(source.key());
             let update = Update { source, change: Change::Extend, bookmark: Bookmark::default(), batch };
-            ledger.save(&mut [Unsaved::new(&update, stored)], &[])?;
+            ledger.save(&mut [Unsaved::new(&update, stored)], &[], &machines)?;
         }
         Ok(imported)
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use pawtrail_live::{Attention, Folder, Hooked, SessionKey, Slice, State, agent_of, origin_label};
-use pawtrail_model::{AgentId, Moment};
+use pawtrail_model::{AgentId, MachineId, Moment};
 use pawtrail_report::{Dimension, Figures, Filter, Sums};
 use serde::{Serialize, Serializer};
 
@@ -139,7 +139,7 @@ impl Engine {
         self.add_usage(&mut sessions, snapshot);
         sessions.retain_mut(|live| {
             let cwd = live.project.take();
-            live.project = cwd.as_deref().map(|cwd| snapshot.usage.ownership.project_of(cwd).into());
+            live.project = cwd.as_deref().map(|cwd| snapshot.usage.ownership.project_of(MachineId::THIS, cwd).into());
             self.filter.takes_agent(&AgentId::new(&live.agent))
                 && self.filter.takes_session(live.session.as_deref().unwrap_or_default(), None)
                 && self.filter.takes_project(live.project.as_deref(), cwd.as_deref())

@@ -5,34 +5,34 @@ use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use pawtrail_agents::{Files, Host};
 use pawtrail_history::Reading;
-use pawtrail_ledger::{Contents, Ledger, LedgerError, StoredSource, Unsaved, this_machine};
-use pawtrail_model::{AgentId, Bookmark, Key, Records, Update, settle};
+use pawtrail_ledger::{Contents, Ledger, LedgerError, Machines, StoredSource, Unsaved};
+use pawtrail_model::{AgentId, Bookmark, Key, MachineId, Records, SourceName, Update, settle};
 use pawtrail_report::{Ownership, Usage};
-use pawtrail_scan::{
-    Discovery, Found, Listings, Meter, Problem, Target, discover, in_parallel, removal, repository_of,
-};
+use pawtrail_scan::{Discovery, Found, Listings, Meter, Problem, in_parallel, removal, repository_of};
 
 use crate::snapshot::SourceState;
 use crate::{Engine, Snapshot, Warning};
 
 /// What reading has changed so far.
-#[derive(Default)]
-struct Delta {
+struct Delta<'a> {
+    machines: &'a Machines,
     records: Records,
     unsaved: Vec<Unsaved>,
-    directories: HashSet<String>,
+    /// By machine.
+    directories: Vec<HashSet<String>>,
     states: Vec<SourceState>,
     problems: Vec<Problem>,
 }
 
-impl Delta {
+impl Delta<'_> {
     fn take(&mut self, update: Update, unsaved: Unsaved, stored: Option<&StoredSource>) {
-        let id = stored.map_or_else(|| self.records.add_source(update.source), |stored| stored.id);
+        let machine = self.machines.holding(update.source.path.as_ref());
+        let id = stored.map_or_else(|| self.records.add_source_on(update.source, machine), |stored| stored.id);
+        let directories = &mut self.directories[machine.index()];
         for cwd in update.batch.origins.iter().filter_map(|origin| origin.cwd.as_deref()) {
-            if !self.directories.contains(cwd) {
-                self.directories.insert(cwd.into());
+            if !directories.contains(cwd) {
+                directories.insert(cwd.into());
             }
         }
         self.records.add(id, update.batch);
@@ -46,57 +46,22 @@ impl Engine {
         self.refresh_with(meter, &Mutex::default())
     }
 
-    pub(crate) fn host_knowing(&self, projects: &HashMap<String, String>) -> Host {
-        let mut host = self.host.clone();
-        host.projects = projects.keys().chain(projects.values()).unique().cloned().collect();
-        // A project that no store names yet can hold a store of its own.
-        let here = self.host.variable("PWD").and_then(Path::to_str);
-        host.projects.extend(here.filter(|here| !projects.contains_key(*here)).map(Into::into));
-        host
-    }
-
-    /// Looks for stores inside projects that have come to light since `discovery`, and adds them to it.
-    /// Returns the sources that are new.
-    pub(crate) fn discover_in<'a>(
-        &self,
-        projects: Vec<String>,
-        wanted: fn(&Files) -> bool,
-        discovery: &'a mut Discovery,
-    ) -> &'a [Found] {
-        if projects.is_empty() {
-            return &[];
-        }
-        let looks_in_projects = |target: &&Target| {
-            target.agent.stores.iter().flat_map(|store| store.roots).any(|root| root.is_in_each_project())
-        };
-        let targets = self.targets.iter().filter(looks_in_projects).cloned().collect_vec();
-        let mut host = self.host.clone();
-        host.projects = projects;
-        discovery.absorb(discover(&host, &targets, wanted, &Listings::default(), self.now))
-    }
-
     /// `readings` are of files that a sync has just read, which need not be read again.
     pub(crate) fn refresh_with(&self, meter: &dyn Meter, readings: &Mutex<HashMap<Key, Reading>>) -> Snapshot {
         let path = Ledger::path(&self.data_dir);
         let snapshot_lock = self.snapshot_lock();
         let mut trouble = Vec::new();
-        let opened = self.open_ledger(&path);
-        let (mut ledger, mut projects) = opened.unwrap_or_else(|error| {
+        let (mut ledger, machines, mut projects) = self.open_ledger().unwrap_or_else(|error| {
             trouble.push(unreadable(&path, error));
-            Default::default()
+            self.without_ledger()
         });
-        let host = self.host_knowing(&projects);
 
-        let is_on = |agent: &str| self.targets.iter().any(|target| target.agent.id == agent);
+        let counts = |source: &SourceName, machine| self.counts(&machines, source, machine);
         let (loaded, (mut discovery, listings, prices)) = rayon::join(
-            || ledger.as_mut().map(|ledger| ledger.load(&is_on, &[])).transpose(),
+            || ledger.as_mut().map(|ledger| ledger.load(&machines, &counts, &[])).transpose(),
             || {
                 let listings = Listings::stored_in(&self.data_dir);
-                (
-                    discover(&host, &self.targets, |files| files.holds_usage, &listings, self.now),
-                    listings,
-                    self.price_list(),
-                )
+                (self.discover(&projects, |files| files.holds_usage, &listings), listings, self.price_list())
             },
         );
         let mut contents = loaded
@@ -114,14 +79,20 @@ impl Engine {
             ));
         }
 
-        let mut delta = self.read_changes(&mut contents, &discovery, readings, meter);
+        let mut delta = self.read_changes(&mut contents, &machines, &discovery, readings, meter);
         let mut new_projects = Vec::new();
         // A store inside a project can name further projects.
         loop {
-            let unknown = delta.directories.drain().filter(|cwd| !projects.contains_key(cwd));
-            let located = unknown.map(|cwd| (cwd.clone(), repository_of(&cwd, &host))).collect_vec();
-            let folders = located.iter().flat_map(|(cwd, repository)| [cwd, repository]).unique().cloned().collect();
-            projects.extend(located.iter().cloned());
+            let seen = machines.ids().zip(&mut delta.directories);
+            let seen = seen.flat_map(|(machine, directories)| directories.drain().map(move |cwd| (machine, cwd)));
+            let unknown = seen.filter(|(machine, cwd)| projects.get(*machine, cwd).is_none());
+            let locate =
+                |(machine, cwd): (_, String)| (machine, cwd.clone(), repository_of(&cwd, self.host_of(machine)));
+            let located = unknown.map(locate).collect_vec();
+            let folders =
+                located.iter().flat_map(|(machine, cwd, project)| [cwd, project].map(|it| (*machine, it.clone())));
+            let folders = folders.unique().collect();
+            located.iter().for_each(|located| projects.insert(located.clone()));
             new_projects.extend(located);
             match self.discover_in(folders, |files| files.holds_usage, &mut discovery) {
                 [] => break,
@@ -130,7 +101,7 @@ impl Engine {
         }
         // Records that have been merged cannot be taken out again, so this rare case starts over.
         if let Some(ledger) = ledger.as_ref().filter(|_| delta.unsaved.iter().any(Unsaved::supersedes)) {
-            match ledger.load(&is_on, &delta.unsaved) {
+            match ledger.load(&machines, &counts, &delta.unsaved) {
                 Ok(contents) => delta.records = contents.records,
                 Err(error) => {
                     trouble.push(format!("{}: {error}; this answer may hold outdated records", path.display()))
@@ -139,8 +110,7 @@ impl Engine {
         }
         let Delta { records, mut unsaved, states, mut problems, .. } = delta;
         let ownership = Ownership {
-            projects,
-            machine: self.config.machine.clone().or(contents.machine.take()).unwrap_or_else(this_machine),
+            projects: projects.pooled(&machines),
             user: self
                 .config
                 .user
@@ -152,7 +122,8 @@ impl Engine {
         snapshot_lock.keep_what_may_be_saved(&mut unsaved);
         let save = || {
             if may_save && !unsaved.is_empty() {
-                ledger.map_or_else(|| Ledger::open(&self.data_dir), Ok)?.save(&mut unsaved, &new_projects)?;
+                let mut ledger = ledger.map_or_else(|| Ledger::open(&self.data_dir), Ok)?;
+                ledger.save(&mut unsaved, &new_projects, &machines)?;
                 // Without this cache, the next run only takes longer.
                 let _ = listings.update_in(&self.data_dir, &discovery.relisted);
             }
@@ -181,35 +152,30 @@ impl Engine {
             roots,
             sources: states,
             warnings: general.chain(by_source).collect(),
+            out_of_reach: self.unreachable_homes().cloned().collect(),
             files_read,
             watch: self.watch(),
         }
     }
 
-    /// A run that finds nothing to keep makes no ledger.
-    fn open_ledger(&self, path: &Path) -> Result<(Option<Ledger>, HashMap<String, String>), LedgerError> {
-        if !path.try_exists()? {
-            return Ok(Default::default());
-        }
-        let ledger = Ledger::open(&self.data_dir)?;
-        let projects = ledger.projects()?;
-        Ok((Some(ledger), projects))
-    }
-
-    fn read_changes(
+    fn read_changes<'a>(
         &self,
         contents: &mut Contents,
+        machines: &'a Machines,
         discovery: &Discovery,
         readings: &Mutex<HashMap<Key, Reading>>,
         meter: &dyn Meter,
-    ) -> Delta {
-        let mut delta = Delta { records: std::mem::take(&mut contents.records), ..Delta::default() };
+    ) -> Delta<'a> {
+        let (records, directories) = (std::mem::take(&mut contents.records), vec![HashSet::default(); machines.len()]);
+        let (unsaved, states, problems) = Default::default();
+        let mut delta = Delta { machines, records, unsaved, directories, states, problems };
         if delta.records.sources().is_empty() {
             /// What a call takes of a typical log. Growing the list by doubling would hold it twice.
             const BYTES_PER_CALL: u64 = 10_000;
             let bytes: u64 = discovery.found.iter().map(|found| found.fingerprint.size).sum();
             delta.records =
                 Records::with_capacity(discovery.found.len(), (bytes / BYTES_PER_CALL).min(1 << 21) as usize);
+            delta.records.set_machines(machines.to_vec());
         }
         let snapshots: Vec<_> = self
             .targets
@@ -219,7 +185,10 @@ impl Engine {
             .collect();
         for stored in contents.sources().filter(|_| !snapshots.is_empty()) {
             let name = &delta.records.sources()[stored.id.index()];
-            let bookmark = stored.bookmark.as_ref().filter(|_| snapshots.contains(&name.agent));
+            // A further home's folder may be gone only because it is not mounted.
+            let is_in_reach =
+                || stored.machine == MachineId::THIS || Path::new(&name.path).parent().is_some_and(Path::is_dir);
+            let bookmark = stored.bookmark.as_ref().filter(|_| snapshots.contains(&name.agent) && is_in_reach());
             if let Some(update) = bookmark.and_then(|bookmark| removal(name, bookmark)) {
                 let unsaved = Unsaved::new(&update, Some(stored));
                 delta.take(update, unsaved, Some(stored));
@@ -229,7 +198,7 @@ impl Engine {
     }
 }
 
-impl Delta {
+impl Delta<'_> {
     fn read(
         mut self,
         sources: &[Found],
@@ -278,6 +247,7 @@ impl Delta {
         self.problems.extend(found.damage(bookmark));
         self.states.push(SourceState {
             agent: found.agent,
+            machine: self.machines.holding(&found.path),
             key: found.key,
             is_database: found.files.reader.shape() == pawtrail_agents::Shape::Database,
             is_encrypted: found.files.are_encrypted,

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
 use pawtrail_agents::{AGENTS, Agent, Host, Platform};
+use pawtrail_ledger::Machines;
 use pawtrail_model::{AgentId, Key, Moment};
 use pawtrail_prices::{Catalogue, OwnPrices, PriceList};
 use pawtrail_report::{Calendar, DateRange, Filter, Unit};
@@ -17,6 +18,7 @@ use pawtrail_scan::Target;
 
 use crate::EngineError;
 use crate::config::Config;
+use crate::homes::Home;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -41,6 +43,7 @@ pub struct Selection {
     pub models: Vec<String>,
     pub projects: Vec<String>,
     pub sessions: Vec<String>,
+    pub machines: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -59,6 +62,9 @@ pub struct Engine {
     pub(crate) agents: Vec<&'static Agent>,
     /// The agents that are switched on.
     pub(crate) targets: Vec<Target>,
+    /// The own home, and then the further ones.
+    pub(crate) homes: Vec<Home>,
+    pub(crate) configured_machines: Machines,
     options: Options,
     config_modified: Option<SystemTime>,
 }
@@ -111,6 +117,8 @@ impl Engine {
             config_path,
             agents: Vec::new(),
             targets: Vec::new(),
+            homes: Vec::new(),
+            configured_machines: Machines::default(),
             options,
             config_modified,
         };
@@ -120,6 +128,7 @@ impl Engine {
         engine.filter = engine.filter_for(engine.options.selection.clone())?;
         engine.targets =
             engine.agents.iter().filter(|agent| engine.is_on(agent)).map(|agent| engine.target(agent)).collect();
+        (engine.homes, engine.configured_machines) = engine.configured_homes();
         Ok(engine)
     }
 
@@ -150,6 +159,7 @@ impl Engine {
             models: tidy(selection.models),
             projects: tidy(selection.projects).into_iter().map(|project| self.typed_path(project)).collect(),
             sessions: tidy(selection.sessions),
+            machines: tidy(selection.machines),
             ..Filter::default()
         })
     }
@@ -189,7 +199,7 @@ impl Engine {
         Target { agent, extra_roots: of_plugin.chain(added).map(|root| self.configured_path(root)).collect() }
     }
 
-    fn configured_path(&self, path: &Path) -> PathBuf {
+    pub(crate) fn configured_path(&self, path: &Path) -> PathBuf {
         let beside_config = self.config_path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         path.strip_prefix("~").map_or_else(|_| beside_config.join(path), |rest| self.host.home.join(rest))
     }

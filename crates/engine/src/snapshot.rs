@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use pawtrail_agents::{AGENTS, Agent, Keeps};
-use pawtrail_model::{AgentId, Content, Moment};
+use pawtrail_model::{AgentId, Content, Machine, MachineId, Moment};
 use pawtrail_prices::PriceList;
 use pawtrail_report::{Filter, Usage};
 use pawtrail_scan::SearchedRoot;
@@ -15,12 +15,15 @@ pub struct Snapshot {
     pub files_read: usize,
     pub(crate) sources: Vec<SourceState>,
     pub(crate) warnings: Vec<Warning>,
+    /// Further homes that could not be looked into.
+    pub(crate) out_of_reach: Vec<Machine>,
     pub(crate) watch: crate::watch::Watch,
 }
 
 /// A source that is there now.
 pub(crate) struct SourceState {
     pub agent: &'static Agent,
+    pub machine: MachineId,
     pub key: pawtrail_model::Key,
     pub is_database: bool,
     pub is_encrypted: bool,
@@ -56,8 +59,14 @@ impl Snapshot {
     pub fn warnings(&self, filter: &Filter) -> Vec<String> {
         let touches = |warning: &&Warning| warning.agent.as_ref().is_none_or(|agent| filter.takes_agent(agent));
         let of_scan = self.warnings.iter().filter(touches).map(|warning| warning.text.clone());
+        let homes = self.out_of_reach.iter().filter(|machine| filter.takes_machine(Some(&machine.name)));
+        let of_homes = homes.map(|Machine { name, home, .. }| {
+            let home = home.as_deref().unwrap_or_default();
+            format!("{home}: the home of {name} is out of reach or empty; only what was read from it earlier counts")
+        });
         self.doubt_about(filter)
             .into_iter()
+            .chain(of_homes)
             .chain(of_scan)
             .chain(self.overlaps(filter))
             .chain(self.usage.unmatched(filter))
@@ -97,11 +106,14 @@ impl Snapshot {
 
     /// Agents that were found, but store no token counts that can be read.
     pub fn not_recorded(&self, filter: &Filter) -> Vec<&'static str> {
-        let encrypted = self.sources.iter().filter(|source| source.is_encrypted).map(|source| source.agent);
+        let machine =
+            |source: &SourceState| Some(self.usage.settled.machines.get(source.machine.index())?.name.as_str());
+        let sources = || self.sources.iter().filter(|source| filter.takes_machine(machine(source)));
+        let encrypted = sources().filter(|source| source.is_encrypted).map(|source| source.agent);
         let has_no_call = |agent: &&Agent| {
             !self.usage.has_call(&Filter { agents: vec![AgentId::new(agent.id)], ..Filter::default() })
         };
-        let silent = self.sources.iter().filter(|source| source.lacks_counts()).map(|source| source.agent);
+        let silent = sources().filter(|source| source.lacks_counts()).map(|source| source.agent);
         let silent = silent.chain(encrypted.unique_by(|agent| agent.id).filter(has_no_call));
         let mut ids: Vec<_> = silent.map(|agent| agent.id).filter(|id| filter.takes_agent(&AgentId::new(id))).collect();
         ids.sort_unstable();

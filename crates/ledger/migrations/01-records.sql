@@ -1,12 +1,24 @@
-CREATE TABLE ledger (id TEXT NOT NULL, machine TEXT NOT NULL) STRICT;
+CREATE TABLE ledger (
+  id TEXT NOT NULL,
+  machine TEXT NOT NULL,
+  file TEXT -- the file that the id was drawn for, since a copy must not send under the same
+) STRICT;
+
+-- Further homes, and the homes of other ledgers. This ledger's own home is 0, and has no row.
+CREATE TABLE machine (
+  id INTEGER PRIMARY KEY, -- a hash of ledger and home
+  packed BLOB NOT NULL,
+  heard INTEGER NOT NULL  -- when its own ledger wrote the latest bundle that has come here; 0 for a further home
+) STRICT;
 
 CREATE TABLE source (
-  id INTEGER PRIMARY KEY,    -- a hash of agent and path
+  id INTEGER PRIMARY KEY,    -- a hash of agent and path, and for an imported one of its ledger
   agent TEXT NOT NULL,
   path TEXT NOT NULL,
   revision INTEGER NOT NULL, -- raised by every save, so that two scans cannot undo each other
   generation INTEGER NOT NULL, -- raised when records are replaced or corrected
-  bookmark BLOB NOT NULL
+  bookmark BLOB NOT NULL,
+  machine INTEGER            -- only for an imported one; the path says which home any other is in
 ) STRICT;
 
 CREATE TABLE segment (
@@ -17,7 +29,15 @@ CREATE TABLE segment (
 CREATE INDEX segment_by_source ON segment (source);
 
 -- Resolved when a working directory is first seen, since worktrees get deleted.
-CREATE TABLE project (cwd TEXT PRIMARY KEY, repository TEXT NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TABLE project (
+  machine INTEGER,
+  cwd TEXT,
+  repository TEXT NOT NULL,
+  PRIMARY KEY (machine, cwd)
+) STRICT, WITHOUT ROWID;
 
 -- One row at most: the usage that the user had removed.
 CREATE TABLE tombstones (id INTEGER PRIMARY KEY CHECK (id = 1), packed BLOB NOT NULL) STRICT;
+
+-- The keys of messages that a bundle says were forgotten, for a history that begins only later.
+CREATE TABLE forgotten_message (key INTEGER PRIMARY KEY) STRICT;

@@ -6,24 +6,31 @@
 
 mod forget;
 mod load;
+mod machines;
 mod packing;
 mod private;
+mod projects;
 mod save;
+mod send;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use load::{Contents, StoredSource};
+pub use machines::{MachineKey, Machines};
 pub use private::{Schema, create_private_file, create_private_folder};
+pub use projects::{Located, Projects};
 use rusqlite::Connection;
 pub use save::Unsaved;
+pub use send::Held;
 
 const SCHEMA: Schema = Schema { file_name: "ledger.db", migrations: &[include_str!("../migrations/01-records.sql")] };
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 pub struct Ledger {
     connection: Connection,
+    path: PathBuf,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,11 +54,6 @@ impl Ledger {
 
     /// Makes the ledger if there is none.
     pub fn open(folder: &Path) -> Result<Self, LedgerError> {
-        Ok(Self { connection: SCHEMA.open(folder, LONGEST_WAIT)? })
+        Ok(Self { connection: SCHEMA.open(folder, LONGEST_WAIT)?, path: Self::path(folder) })
     }
-}
-
-/// The name that a new ledger takes.
-pub fn this_machine() -> String {
-    gethostname::gethostname().to_string_lossy().into_owned()
 }

@@ -1,15 +1,13 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
-use pawtrail_model::{AgentId, Bookmark, Key, Records, SourceId, SourceName, Tombstones};
-use rusqlite::OptionalExtension;
+use pawtrail_model::{AgentId, Bookmark, Key, MachineId, Records, SourceId, SourceName, Tombstones};
 
 use crate::save::segments_of;
-use crate::{Ledger, LedgerError, Unsaved, packing};
+use crate::{Ledger, LedgerError, Machines, Unsaved, packing};
 
 /// The ledger as of one moment.
 #[derive(Default)]
 pub struct Contents {
     pub records: Records,
-    pub machine: Option<String>,
     /// To be applied to whatever is read from now on.
     pub tombstones: Tombstones,
     /// Sources of which a segment could not be unpacked.
@@ -19,6 +17,8 @@ pub struct Contents {
 
 pub struct StoredSource {
     pub id: SourceId,
+    pub machine: MachineId,
+    /// `None` for one that was imported.
     pub bookmark: Option<Bookmark>,
     pub(crate) revision: i64,
 }
@@ -38,34 +38,35 @@ impl Contents {
 }
 
 impl Ledger {
-    /// Loads the sources of the agents that are `wanted`, as they are once the `unsaved` updates are applied.
-    pub fn load(&self, wanted: &dyn Fn(&str) -> bool, unsaved: &[Unsaved]) -> Result<Contents, LedgerError> {
+    /// Loads the sources that are `wanted`, as they are once the `unsaved` updates are applied.
+    pub fn load(
+        &self,
+        machines: &Machines,
+        wanted: &dyn Fn(&SourceName, MachineId) -> bool,
+        unsaved: &[Unsaved],
+    ) -> Result<Contents, LedgerError> {
         /// About what a call takes of the file, with its share of the rest.
         const BYTES_PER_CALL: i64 = 84;
-        let snapshot = rusqlite::Transaction::new_unchecked(&self.connection, rusqlite::TransactionBehavior::Deferred)?;
-        let machine = snapshot.query_row("SELECT machine FROM ledger", [], |row| row.get(0)).optional()?;
+        let snapshot = self.as_of_now()?;
         let number = |query| snapshot.query_one(query, [], |row| row.get::<_, i64>(0));
         let calls = (number("PRAGMA page_count")? * number("PRAGMA page_size")? / BYTES_PER_CALL) as usize;
         let sources = number("SELECT count(*) FROM source")? as usize;
         let (records, sources) = (Records::with_capacity(sources, calls), HashMap::with_capacity(sources));
-        let mut contents = Contents {
-            machine,
-            records,
-            sources,
-            tombstones: crate::forget::stored(&snapshot)?,
-            ..Contents::default()
-        };
+        let mut contents =
+            Contents { records, sources, tombstones: crate::forget::stored(&snapshot)?, ..Contents::default() };
+        contents.records.set_machines(machines.to_vec());
         let superseded: HashSet<_> =
             unsaved.iter().filter(|update| update.supersedes()).map(|update| update.row_id).collect();
 
-        let mut statement = snapshot.prepare("SELECT id, agent, path, revision, bookmark FROM source")?;
+        let mut statement = snapshot.prepare("SELECT id, agent, path, revision, bookmark, machine FROM source")?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
             let agent = row.get_ref(1)?.as_str().map_err(|_| LedgerError::Damaged)?;
-            if wanted(agent) {
-                let id = contents.records.add_source(SourceName { agent: AgentId::new(agent), path: row.get(2)? });
+            let name = SourceName { agent: AgentId::new(agent), path: row.get(2)? };
+            if let Some(machine) = machines.of_source(row.get(5)?, &name.path).filter(|it| wanted(&name, *it)) {
+                let id = contents.records.add_source_on(name, machine);
                 let bookmark = row.get_ref(4)?.as_blob().ok().and_then(packing::bookmark);
-                contents.sources.insert(row.get(0)?, StoredSource { id, bookmark, revision: row.get(3)? });
+                contents.sources.insert(row.get(0)?, StoredSource { id, machine, bookmark, revision: row.get(3)? });
             }
         }
 
@@ -85,16 +86,11 @@ impl Ledger {
 
         for update in unsaved {
             let known = contents.sources.get(&update.row_id).map(|source| source.id);
-            let id = known.unwrap_or_else(|| contents.records.add_source(update.source.clone()));
+            let machine = machines.holding(update.source.path.as_ref());
+            let id = known.unwrap_or_else(|| contents.records.add_source_on(update.source.clone(), machine));
             let earlier = if update.supersedes() { segments_of(&snapshot, update.row_id)? } else { Vec::new() };
             contents.records.add(id, update.applied_to(earlier.iter().map(|(_, bytes)| bytes.as_slice()))?);
         }
         Ok(contents)
-    }
-
-    /// Each working directory's repository.
-    pub fn projects(&self) -> Result<HashMap<String, String>, LedgerError> {
-        let mut statement = self.connection.prepare("SELECT cwd, repository FROM project")?;
-        Ok(statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?)
     }
 }

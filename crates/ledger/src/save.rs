@@ -2,7 +2,8 @@ use pawtrail_model::{Batch, Change, SourceName, Update};
 use rusqlite::{Connection, params};
 
 use crate::load::row_id;
-use crate::{Ledger, LedgerError, StoredSource, packing, this_machine};
+use crate::send::begin_life;
+use crate::{Ledger, LedgerError, Located, Machines, StoredSource, packing};
 
 /// An update, packed and waiting to be saved.
 pub struct Unsaved {
@@ -48,19 +49,24 @@ impl Unsaved {
 
 impl Ledger {
     /// Saves all or nothing. An update to a source that another run has saved meanwhile is left to the next run.
-    pub fn save(&mut self, updates: &mut [Unsaved], projects: &[(String, String)]) -> Result<(), LedgerError> {
+    pub fn save(
+        &mut self,
+        updates: &mut [Unsaved],
+        projects: &[Located],
+        machines: &Machines,
+    ) -> Result<(), LedgerError> {
         updates.sort_unstable_by_key(|update| update.row_id);
         let transaction = self.connection.transaction()?;
-        let identity =
-            "INSERT INTO ledger SELECT lower(hex(randomblob(16))), ? WHERE NOT EXISTS (SELECT 1 FROM ledger)";
-        transaction.execute(identity, [this_machine()])?;
+        begin_life(&transaction)?;
+        machines.save_homes(&transaction)?;
         for update in updates {
             if save_bookmark(&transaction, update)? {
                 save_records(&transaction, update)?;
             }
         }
-        for (cwd, repository) in projects {
-            transaction.prepare_cached("INSERT OR IGNORE INTO project VALUES (?, ?)")?.execute([cwd, repository])?;
+        for (machine, cwd, repository) in projects {
+            let values = params![machines.key(*machine).0, cwd, repository];
+            transaction.prepare_cached("INSERT OR IGNORE INTO project VALUES (?, ?, ?)")?.execute(values)?;
         }
         Ok(transaction.commit()?)
     }
@@ -69,8 +75,10 @@ impl Ledger {
 /// Returns whether the source was still as the scan had found it.
 fn save_bookmark(connection: &Connection, update: &Unsaved) -> rusqlite::Result<bool> {
     let Unsaved { source, row_id, revision, bookmark, .. } = update;
-    let statement = "INSERT INTO source VALUES (?1, ?2, ?3, 1, 1, ?4) ON CONFLICT DO UPDATE
-        SET revision = revision + 1, generation = generation + ?5, bookmark = ?4 WHERE revision = ?6";
+    // With the clock in it, a ledger that was rolled back still outranks what it had sent before.
+    let statement = "INSERT INTO source VALUES (?1, ?2, ?3, 1, 1, ?4, NULL) ON CONFLICT DO UPDATE
+        SET revision = revision + 1, generation = iif(?5, max(generation + 1, unixepoch()), generation), bookmark = ?4
+        WHERE revision = ?6";
     let values = params![row_id, source.agent.as_str(), source.path, bookmark, update.supersedes(), revision];
     Ok(connection.prepare_cached(statement)?.execute(values)? == 1)
 }
@@ -100,6 +108,11 @@ fn save_records(connection: &Connection, update: &Unsaved) -> Result<(), LedgerE
         connection.prepare_cached("DELETE FROM segment WHERE id = ?")?.execute([id])?;
     }
     Ok(if merged.is_empty() { Ok(()) } else { insert(&packed) }?)
+}
+
+/// Without those that are damaged.
+pub(crate) fn folded(segments: &[(i64, Vec<u8>)]) -> Batch {
+    segments.iter().filter_map(|(_, bytes)| packing::batch(bytes).ok()).fold(Batch::default(), Batch::extended_by)
 }
 
 pub(crate) fn segments_of(connection: &Connection, source: i64) -> rusqlite::Result<Vec<(i64, Vec<u8>)>> {

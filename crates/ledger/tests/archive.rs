@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use pawtrail_agents::{Agent, Extent, Files, Host, Platform, Progress, ReadError, Reader, Root, Sink, Source, Store};
-use pawtrail_ledger::{Ledger, LedgerError, Unsaved};
+use pawtrail_ledger::{Ledger, LedgerError, Machines, Unsaved};
 use pawtrail_model::{Call, Change, Counts, Key, Moment, Origin, settle};
 use pawtrail_scan::{Listings, Target, discover, removal};
 use rusqlite::Connection;
@@ -67,7 +67,7 @@ impl Archive {
         let (host, targets) =
             (Host::foreign(self.0.path().into(), Platform::Linux), [Target { agent, extra_roots: Vec::new() }]);
         let found = &discover(&host, &targets, |_| true, &Listings::default(), Moment::default()).found[0];
-        let contents = self.ledger().load(&|_| true, &[]).unwrap();
+        let contents = self.ledger().load(&machines(), &|_, _| true, &[]).unwrap();
         let stored = contents.source(found.key);
         let update = found.read(stored.and_then(|stored| stored.bookmark.as_ref()), None);
         Ok(Unsaved::new(&update.map_err(|problem| problem.cause)?.unwrap(), stored))
@@ -77,7 +77,7 @@ impl Archive {
     fn save(&self, update: Unsaved) -> Change {
         let mut updates = [update];
         let unsaved = self.counts_with(&updates);
-        self.ledger().save(&mut updates, &[]).unwrap();
+        self.ledger().save(&mut updates, &[], &machines()).unwrap();
         assert_eq!(self.counts(), unsaved);
         updates[0].change
     }
@@ -87,7 +87,7 @@ impl Archive {
     }
 
     fn counts_with(&self, unsaved: &[Unsaved]) -> Vec<u64> {
-        let calls = settle(self.ledger().load(&|_| true, unsaved).unwrap().records).calls;
+        let calls = settle(self.ledger().load(&machines(), &|_, _| true, unsaved).unwrap().records).calls;
         let mut counts: Vec<_> = calls.iter().map(|call| call.tokens.input).collect();
         counts.sort();
         counts
@@ -96,6 +96,10 @@ impl Archive {
     fn counts(&self) -> Vec<u64> {
         self.counts_with(&[])
     }
+}
+
+fn machines() -> Machines {
+    Machines::new(None, "".as_ref(), [])
 }
 
 #[test]
@@ -132,7 +136,7 @@ fn a_snapshot_is_replaced_by_a_good_read_and_cleared_only_when_it_is_gone() {
     assert_eq!((archive.scan(&SNAPSHOT, "a=3"), archive.counts()), (Change::Replace, vec![3]));
     assert!(archive.read(&SNAPSHOT, "a=1 broken").is_err());
 
-    let contents = archive.ledger().load(&|_| true, &[]).unwrap();
+    let contents = archive.ledger().load(&machines(), &|_, _| true, &[]).unwrap();
     let (name, stored) = (&contents.records.sources()[0], contents.sources().next().unwrap());
     assert!(removal(name, stored.bookmark.as_ref().unwrap()).is_none());
     fs::remove_file(&name.path).unwrap();
@@ -160,7 +164,7 @@ fn a_slower_scan_cannot_undo_a_faster_one() {
     archive.scan(&SNAPSHOT, "a=1");
     let slower = archive.read(&SNAPSHOT, "a=2").unwrap();
     archive.scan(&SNAPSHOT, "a=3");
-    archive.ledger().save(&mut [slower], &[]).unwrap();
+    archive.ledger().save(&mut [slower], &[], &machines()).unwrap();
     assert_eq!(archive.counts(), [3]);
 }
 
@@ -169,7 +173,7 @@ fn a_damaged_segment_is_reported_kept_and_read_again_from_its_source() {
     let archive = Archive::new();
     archive.scan(&BETTER, "a=1");
     archive.database().execute("UPDATE segment SET records = x'01ff'", []).unwrap();
-    assert_eq!(archive.ledger().load(&|_| true, &[]).unwrap().damaged.len(), 1);
+    assert_eq!(archive.ledger().load(&machines(), &|_, _| true, &[]).unwrap().damaged.len(), 1);
     archive.scan(&BETTER, "a=1");
     let kept = archive.database().prepare("SELECT 1 FROM segment WHERE records = x'01ff'").unwrap().exists([]);
     assert_eq!((archive.counts(), kept), (vec![1], Ok(true)));

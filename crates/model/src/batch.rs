@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::merge::{Distinct, merge_into};
+use crate::merge::{Distinct, merge_into, of_one_source};
 use crate::{Call, Claim, Origin, OriginId, Quota, RunningTotal, Sighting};
 
 /// What reading one source gave. It stands alone: its records point only at its own origins.
@@ -40,7 +40,7 @@ impl Batch {
     pub fn push_call(&mut self, origin: &Origin<&str>, mut call: Call) {
         call.origin = self.intern(origin);
         match self.calls.last_mut() {
-            Some(last) if last.key == call.key => _ = merge_into(last, &call, &self.origins),
+            Some(last) if last.key == call.key => _ = merge_into(last, &call, &self.origins, of_one_source),
             _ => self.calls.push(call),
         }
     }
@@ -89,7 +89,7 @@ impl Batch {
         self.claims.extend(later.claims);
         self.quotas.extend(later.quotas);
         let mut distinct = Distinct::with_capacity(self.calls.len() + later.calls.len());
-        self.calls.into_iter().chain(later.calls).for_each(|call| _ = distinct.add(call, &self.origins));
+        self.calls.into_iter().chain(later.calls).for_each(|call| distinct.add_within_session(call, &self.origins));
         self.calls = distinct.calls;
         self.keep_used_origins_once();
         self.totals.sort();

@@ -12,6 +12,7 @@ mod doubt;
 mod growth;
 mod key;
 mod lineage;
+mod machine;
 mod merge;
 mod moment;
 mod money;
@@ -28,6 +29,7 @@ pub use conversation::{Edit, Message, Role, Title, ToolUse};
 pub use doubt::Doubt;
 pub use key::{Key, Scope};
 pub use lineage::Lineage;
+pub use machine::{LedgerId, Machine, MachineId};
 pub use moment::Moment;
 pub use money::{BadAmount, Usd};
 pub use record::{

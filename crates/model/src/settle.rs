@@ -1,10 +1,12 @@
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::merge::Distinct;
 use crate::{
-    AgentId, Batch, Call, Claim, Key, Lineage, Name, Origin, OriginId, Quota, RunningTotal, Scope, Sighting,
-    SourceName, growth,
+    AgentId, Batch, Call, Claim, Key, Lineage, Machine, MachineId, Name, Origin, OriginId, Quota, RunningTotal, Scope,
+    Sighting, SourceName, growth,
 };
 
 /// A source's place in [`Records`] and in [`Settled`].
@@ -42,7 +44,17 @@ impl Records {
         }
     }
 
+    /// Comes before any batch, since ties between copies break on their machines' names.
+    pub fn set_machines(&mut self, machines: Vec<Machine>) {
+        self.settled.machines = machines;
+    }
+
     pub fn add_source(&mut self, name: SourceName) -> SourceId {
+        self.add_source_on(name, MachineId::THIS)
+    }
+
+    pub fn add_source_on(&mut self, name: SourceName, machine: MachineId) -> SourceId {
+        self.settled.source_machines.push(machine);
         self.settled.sources.push(name);
         SourceId(self.settled.sources.len() as u32 - 1)
     }
@@ -52,7 +64,7 @@ impl Records {
     }
 
     pub fn add(&mut self, source: SourceId, mut batch: Batch) {
-        let Settled { origins, origin_sources, dropped, quotas, sightings, .. } = &mut self.settled;
+        let Settled { origins, origin_sources, quotas, sightings, .. } = &mut self.settled;
         batch.shift_origins(origins.len());
         origins.extend(batch.origins);
         origin_sources.resize(origins.len(), source);
@@ -62,10 +74,13 @@ impl Records {
         self.claims.extend(batch.claims);
         self.contested.extend(batch.totals.iter().filter_map(|total| Some((total.scope?, u8::MAX))));
         self.totals.extend(batch.totals);
+        let settled = &mut self.settled;
+        let (mut dropped, origins) = (std::mem::take(&mut settled.dropped), &settled.origins);
+        let by_source = |left, right| settled.by_source(left, right);
         for call in batch.calls {
             let is_fallback = |call: &Call| origins[call.origin.index()].rank > 0;
             self.contested.extend(call.scope.filter(|_| is_fallback(&call)).map(|scope| (scope, u8::MAX)));
-            let Some((call, loser)) = self.calls.add(call, origins) else { continue };
+            let Some((call, loser)) = self.calls.add(call, origins, by_source) else { continue };
             self.contested.extend(call.scope.filter(|_| is_fallback(call)).map(|scope| (scope, u8::MAX)));
             dropped.push(Dropped { origin: loser, reason: DropReason::CopyOf(call.key) });
             if origins[loser.index()].session != origins[call.origin.index()].session {
@@ -73,6 +88,7 @@ impl Records {
                 self.shares_calls[call.origin.index()] = true;
             }
         }
+        settled.dropped = dropped;
     }
 }
 
@@ -82,12 +98,14 @@ pub struct Settled {
     pub calls: Vec<Call>,
     pub origins: Vec<Origin>,
     pub sources: Vec<SourceName>,
+    pub machines: Vec<Machine>,
     pub dropped: Vec<Dropped>,
     /// The observations that the calls of [`Grain::Sum`](crate::Grain::Sum) were derived from.
     pub totals: Vec<RunningTotal>,
     pub quotas: Vec<(SourceId, Quota)>,
     pub sightings: Vec<(SourceId, Sighting)>,
     origin_sources: Vec<SourceId>,
+    source_machines: Vec<MachineId>,
 }
 
 /// A record that was seen and does not count.
@@ -108,6 +126,13 @@ impl Settled {
         &self.origins[id.index()]
     }
 
+    /// For calls that were settled elsewhere.
+    pub fn add_origin(&mut self, source: SourceId, origin: Origin) -> OriginId {
+        self.origins.push(origin);
+        self.origin_sources.push(source);
+        OriginId(self.origins.len() as u32 - 1)
+    }
+
     pub fn source_id(&self, origin: OriginId) -> SourceId {
         self.origin_sources[origin.index()]
     }
@@ -118,6 +143,24 @@ impl Settled {
 
     pub fn agent(&self, origin: OriginId) -> &AgentId {
         &self.source(origin).agent
+    }
+
+    pub fn machine_id(&self, origin: OriginId) -> MachineId {
+        self.source_machines[self.source_id(origin).index()]
+    }
+
+    /// Its name.
+    pub fn machine(&self, origin: OriginId) -> Option<&str> {
+        Some(&self.machine_of(self.source_id(origin))?.name)
+    }
+
+    pub fn machine_of(&self, source: SourceId) -> Option<&Machine> {
+        self.machines.get(self.source_machines[source.index()].index())
+    }
+
+    /// The last word on which of two copies owns a record. Every ledger that holds both comes to the same.
+    pub(crate) fn by_source(&self, left: OriginId, right: OriginId) -> Ordering {
+        (self.machine(left), self.source(left)).cmp(&(self.machine(right), self.source(right)))
     }
 
     pub fn origin_ids(&self) -> impl Iterator<Item = OriginId> + use<> {

@@ -25,7 +25,7 @@ impl fmt::Display for AgentId {
 }
 
 /// One file, database or folder of one agent. It may be long gone.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SourceName {
     pub agent: AgentId,
     pub path: String,

@@ -19,6 +19,8 @@ pub struct Filter {
     pub whole_ids: bool,
     /// `projects` holds keys of a report, so a project below one of them is another.
     pub whole_projects: bool,
+    /// Whole names, in any letter case.
+    pub machines: Vec<String>,
 }
 
 impl Default for Filter {
@@ -31,6 +33,7 @@ impl Default for Filter {
             sessions: Vec::new(),
             whole_ids: false,
             whole_projects: false,
+            machines: Vec::new(),
         }
     }
 }
@@ -54,6 +57,10 @@ impl Filter {
 
     pub fn takes_model(&self, model: Option<&str>) -> bool {
         any_or_all(&self.models, |wanted| wanted.eq_ignore_ascii_case(model.unwrap_or("unknown")))
+    }
+
+    pub fn takes_machine(&self, name: Option<&str>) -> bool {
+        any_or_all(&self.machines, |wanted| name.is_some_and(|name| name.to_lowercase() == wanted.to_lowercase()))
     }
 
     pub fn takes_session(&self, session: &str, subagent: Option<&str>) -> bool {

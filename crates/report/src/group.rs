@@ -247,7 +247,7 @@ impl Usage {
             Dimension::Branch => origin.branch.as_deref(),
             Dimension::Session => Some(origin.session.as_str()),
             Dimension::Subagent => origin.subagent.as_deref(),
-            Dimension::Machine => Some(self.ownership.machine.as_str()),
+            Dimension::Machine => self.settled.machine(id),
             Dimension::User => self.ownership.user.as_deref(),
         })
     }

@@ -1,6 +1,6 @@
 use foldhash::HashMap;
 use itertools::Itertools;
-use pawtrail_model::{Call, Doubt, Origin, OriginId, Settled, Usd};
+use pawtrail_model::{Call, Doubt, MachineId, Origin, OriginId, Settled, Usd};
 use pawtrail_prices::{Cost, PriceList, Pricer, Tariff};
 
 use crate::{Filter, Sums};
@@ -8,9 +8,8 @@ use crate::{Filter, Sums};
 /// Whose the calls are, beyond what their records say.
 #[derive(Debug, Default)]
 pub struct Ownership {
-    /// Each working directory's repository.
-    pub projects: HashMap<String, String>,
-    pub machine: String,
+    /// Each working directory's repository, by [`MachineId`].
+    pub projects: Vec<HashMap<String, String>>,
     pub user: Option<String>,
 }
 
@@ -40,7 +39,7 @@ impl Usage {
     }
 
     pub fn project(&self, origin: OriginId) -> Option<&str> {
-        Some(self.ownership.project_of(self.settled.origin(origin).cwd.as_deref()?))
+        Some(self.ownership.project_of(self.settled.machine_id(origin), self.settled.origin(origin).cwd.as_deref()?))
     }
 
     pub fn tariff(&self, origin: OriginId) -> &Tariff {
@@ -82,6 +81,7 @@ impl Usage {
         filter.takes_agent(self.settled.agent(id))
             && filter.takes_model(origin.model.as_deref())
             && filter.takes_session(&origin.session, origin.subagent.as_deref())
+            && (filter.machines.is_empty() || filter.takes_machine(self.settled.machine(id)))
             && (filter.projects.is_empty() || filter.takes_project(self.project(id), origin.cwd.as_deref()))
     }
 
@@ -102,7 +102,7 @@ impl Usage {
         in_order(self.records(filter))
     }
 
-    /// Each model, project or session asked for that no call has at any time. A zero for it would mislead.
+    /// Each model, project, session or machine asked for that no call has at any time. A zero for it would mislead.
     pub fn unmatched(&self, filter: &Filter) -> Vec<String> {
         let only = Filter::default;
         let models =
@@ -111,15 +111,20 @@ impl Usage {
             filter.projects.iter().map(|name| ("project", name, Filter { projects: vec![name.clone()], ..only() }));
         let sessions =
             filter.sessions.iter().map(|id| ("session", id, Filter { sessions: vec![id.clone()], ..only() }));
+        let machines =
+            filter.machines.iter().map(|name| ("machine", name, Filter { machines: vec![name.clone()], ..only() }));
         let is_unmatched = |alone: &Filter| !self.settled.origin_ids().any(|origin| self.takes(alone, origin));
-        let unmatched = models.chain(projects).chain(sessions).filter(|(_, _, alone)| is_unmatched(alone));
+        let unmatched =
+            models.chain(projects).chain(sessions).chain(machines).filter(|(_, _, alone)| is_unmatched(alone));
         unmatched.map(|(kind, value, _)| format!("no call has the {kind} `{value}`")).collect()
     }
 }
 
 impl Ownership {
-    pub fn project_of<'a>(&'a self, cwd: &'a str) -> &'a str {
-        self.projects.get(cwd).map_or(cwd, String::as_str)
+    /// What was read before its folder was named as a further home has its projects under this machine.
+    pub fn project_of<'a>(&'a self, machine: MachineId, cwd: &'a str) -> &'a str {
+        let on = |machine: MachineId| self.projects.get(machine.index())?.get(cwd);
+        on(machine).or_else(|| on(MachineId::THIS)).map_or(cwd, String::as_str)
     }
 }
 

@@ -40,16 +40,23 @@ pub struct Discovery {
 }
 
 impl Discovery {
-    /// Takes in what a later look found besides, and returns the sources that are new.
-    pub fn absorb(&mut self, mut later: Self) -> &[Found] {
-        let (known, count): (HashSet<_>, _) = (self.found.iter().map(|found| found.key).collect(), self.found.len());
+    /// With another home's.
+    pub fn joined(mut self, mut other: Self) -> Self {
+        self.relisted.confirmed.append(&mut other.relisted.confirmed);
+        self.relisted.new.append(&mut other.relisted.new);
+        self.absorb(other);
+        self
+    }
+
+    /// Takes in what a later look found besides, after what it has.
+    pub fn absorb(&mut self, mut later: Self) {
+        let known: HashSet<_> = self.found.iter().map(|found| found.key).collect();
         let searched: HashSet<_> = self.roots.iter().map(|root| (&root.agent, &root.path)).collect();
         later.roots.retain(|root| !searched.contains(&(&root.agent, &root.path)));
         later.problems.retain(|problem| !self.problems.contains(problem));
         self.roots.extend(later.roots);
         self.problems.extend(later.problems);
         self.found.extend(later.found.into_iter().filter(|found| !known.contains(&found.key)));
-        &self.found[count..]
     }
 }
 

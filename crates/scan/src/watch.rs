@@ -32,18 +32,17 @@ enum Interest {
 type Interests = HashMap<PathBuf, Vec<Interest>>;
 
 pub struct Watch {
-    host: Host,
-    targets: Vec<Target>,
+    homes: Vec<(Host, Vec<Target>)>,
     watcher: RecommendedWatcher,
     events: Receiver<notify::Result<Event>>,
     interests: Interests,
 }
 
 impl Watch {
-    pub fn new(host: Host, targets: Vec<Target>) -> notify::Result<Self> {
+    pub fn new(homes: Vec<(Host, Vec<Target>)>) -> notify::Result<Self> {
         let (sender, events) = mpsc::channel();
         let watcher = RecommendedWatcher::new(sender, Config::default().with_event_kinds(EventKindMask::CORE))?;
-        let mut watch = Self { host, targets, watcher, events, interests: Interests::default() };
+        let mut watch = Self { homes, watcher, events, interests: Interests::default() };
         watch.follow_layout()?;
         Ok(watch)
     }
@@ -53,9 +52,10 @@ impl Watch {
     }
 
     /// Some agents keep their logs in each project, and a sync can come upon new projects.
-    pub fn follow_projects(&mut self, projects: Vec<String>) -> notify::Result<()> {
-        let known = std::mem::replace(&mut self.host.projects, projects);
-        if known.len() == self.host.projects.len() { Ok(()) } else { self.follow_layout() }
+    pub fn follow_projects(&mut self, homes: Vec<(Host, Vec<Target>)>) -> notify::Result<()> {
+        let projects = |homes: &[(Host, _)]| homes.iter().map(|(host, _)| host.projects.len()).sum::<usize>();
+        let known = std::mem::replace(&mut self.homes, homes);
+        if projects(&known) == projects(&self.homes) { Ok(()) } else { self.follow_layout() }
     }
 
     /// Sleeps until something has changed and then gone quiet, or until `longest` has passed with no change.
@@ -134,8 +134,8 @@ impl Watch {
 
     fn wanted(&self) -> Interests {
         let mut wanted = Interests::default();
-        for target in &self.targets {
-            for (store, base, below) in target.roots(&self.host) {
+        for (host, targets) in &self.homes {
+            for (store, base, below) in targets.iter().flat_map(|target| target.roots(host)) {
                 for files in store.files {
                     let steps: Vec<_> = steps(below).chain(steps(files.pattern)).collect();
                     follow(&base, &steps, files.reader.shape(), &mut wanted);

@@ -12,7 +12,7 @@ fn a_new_edition_and_then_a_new_account_each_wake_it() {
     let home = tempfile::tempdir().unwrap();
     let root = home.path().join("Library/Application Support/catpaw-moon");
     let target = Target { agent: AGENTS.iter().find(|agent| agent.id == "catpaw").unwrap(), extra_roots: Vec::new() };
-    let mut watch = Watch::new(Host::foreign(home.path().into(), Platform::Macos), vec![target]).unwrap();
+    let mut watch = Watch::new(vec![(Host::foreign(home.path().into(), Platform::Macos), vec![target])]).unwrap();
     let (sender, changes) = mpsc::channel();
     std::thread::spawn(move || while watch.next_change(None).is_ok() && sender.send(()).is_ok() {});
     let woke = || changes.recv_timeout(Duration::from_secs(60)).is_ok();

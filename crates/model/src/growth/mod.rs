@@ -22,7 +22,10 @@ pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_ca
         (total.parts.iter().map(|part| part.tokens).sum::<Tokens>().total(), parts.collect::<Vec<_>>())
     };
     let grow = |mut series: Vec<&RunningTotal>| {
-        series.sort_by(|left, right| left.at.cmp(&right.at).then_with(|| content(left).cmp(&content(right))));
+        series.sort_by(|left, right| {
+            let by_source = || settled.by_source(left.parts[0].origin, right.parts[0].origin);
+            left.at.cmp(&right.at).then_with(|| content(left).cmp(&content(right))).then_with(by_source)
+        });
         let (inherited, mut grown) = (series.iter().any(|total| total.inherited), Vec::new());
         let session = || sessions.holding(series[0].parts[0].origin);
         match series[0].includes {

@@ -22,6 +22,7 @@ pub const CATPAW: Agent = Agent {
     opt_in: true,
     snapshot: true,
     has_fixed_roots: true,
+    read_from_wsl: false,
     stores: &[Store {
         roots: &[
             Root::app_config("catpaw-moon").on(&[Platform::Macos]),

@@ -1,0 +1,4 @@
+mod built_in;
+mod installing;
+mod loading;
+mod shelf;

@@ -67,6 +67,8 @@ pub enum Command {
     Tools(tools::Arguments),
     /// Go on with a session in its own agent and folder
     Resume(resume::Arguments),
+    /// Serve usage, limits and history to an agent, over the Model Context Protocol
+    Mcp,
     /// Copy what is new into the ledger and the history
     Sync(sync::Arguments),
     /// Write calls and conversations as JSON Lines or CSV
@@ -81,7 +83,11 @@ pub enum Command {
 
 impl Command {
     pub fn stays_open(&self) -> bool {
-        matches!(self, Self::Sync(arguments) if arguments.watch)
+        match self {
+            Self::Sync(arguments) => arguments.watch,
+            Self::Mcp => true,
+            _ => false,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use pawtrail_history::{
     FileEdit, History, HistoryError, Policy, Reading, Synced, Thread, Threads, Titles, Within, normalised,
 };
-use pawtrail_model::{AgentId, Key, MachineId, Moment, Name};
+use pawtrail_model::{Key, MachineId, Moment, Name};
 use pawtrail_report::Filter;
 use pawtrail_scan::{Listings, Meter, Watch, repository_of};
 
@@ -56,6 +56,19 @@ impl Engine {
     /// No conversation is copied until the user has asked for history once.
     pub fn history_is_in_use(&self) -> bool {
         self.history_is_on() && self.history_path().exists()
+    }
+
+    /// What the user must hear before the first conversation is copied.
+    pub fn first_copy_notice(&self) -> Option<String> {
+        (self.history_is_on() && !self.history_is_in_use()).then(|| {
+            let place = self.short_path(&self.history_path().to_string_lossy());
+            let config = self.config_path().map_or("a config file".into(), |path| self.short_path(&path.to_string_lossy()));
+            format!(
+                "From now on pawtrail copies your agents' prompts, answers, tool output and edits to {place}, which only \
+                 you can read. To stop that, put `enabled = false` under [history] in {config}; `pawtrail forget` removes \
+                 what is there."
+            )
+        })
     }
 
     pub fn config_path(&self) -> Option<&Path> {
@@ -157,10 +170,9 @@ impl Engine {
     /// The archive's side of a filter. Messages name no model, so a model stands for the sessions that used it.
     pub fn within<'a>(&self, archive: &'a Archive, filter: &Filter) -> Within<'a> {
         let excluded = self.excluded_projects();
-        let is_on = |agent: &AgentId| self.targets.iter().any(|target| target.agent.id == agent.as_str());
         let takes = self.thread_filter(filter);
         Within::new(&archive.threads, filter.time.clone(), |thread| {
-            is_on(&thread.agent) && !is_among(thread, &excluded) && takes(thread)
+            self.reads(&thread.agent) && !is_among(thread, &excluded) && takes(thread)
         })
     }
 

@@ -213,6 +213,10 @@ impl Engine {
         PriceList::new(own, Catalogue::stored_in(&self.data_dir))
     }
 
+    pub fn reads(&self, agent: &AgentId) -> bool {
+        self.targets.iter().any(|target| target.agent.id == agent.as_str())
+    }
+
     pub fn home(&self) -> &Path {
         &self.host.home
     }

@@ -1,6 +1,7 @@
 //! Finds messages that hold a query's text, as it was typed.
 
 use std::collections::BinaryHeap;
+use std::convert::identity;
 use std::ops::Bound;
 
 use foldhash::HashSet;
@@ -16,7 +17,7 @@ use crate::entries::IS_WITHIN;
 use crate::index::{MESSAGE_COLUMN, ROLE_BITS, TEXT};
 use crate::snippet::comparable;
 use crate::words::{each_word, term_into};
-use crate::{Entry, History, Result, Snippet, Within};
+use crate::{Entry, History, Result, Snippet, Text, Within};
 
 pub struct Search<'a> {
     /// Every word must be there. Quotes make a phrase, and nothing else is syntax.
@@ -38,6 +39,10 @@ pub struct Hits<'a> {
 }
 
 impl Search<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.text.chars().all(|letter| letter == '"' || letter.is_whitespace())
+    }
+
     /// The words and phrases. A quote that is never closed is a letter like any other.
     fn literals(&self) -> Vec<&str> {
         let (mut literals, mut rest) = (Vec::new(), self.text.trim_start());
@@ -90,15 +95,27 @@ fn weight(role: Role) -> f32 {
 
 impl History {
     pub fn search<'a>(&self, search: &Search, within: &Within<'a>, meter: &dyn Meter) -> Result<Hits<'a>> {
-        self.hits(search, &*search.query(false), within, meter)
+        self.hits(search, &*search.query(false), identity, within, meter)
     }
 
     /// The last word may be unfinished, unless a space follows it.
     pub fn search_as_typed<'a>(&self, search: &Search, within: &Within<'a>) -> Result<Hits<'a>> {
-        self.hits(search, &*search.query(true), within, &())
+        self.hits(search, &*search.query(true), identity, within, &())
     }
 
-    fn hits<'a>(&self, search: &Search, query: &dyn Query, within: &Within<'a>, meter: &dyn Meter) -> Result<Hits<'a>> {
+    /// Secrets are masked before the text is searched, so that no snippet holds a piece of one.
+    pub fn search_masked<'a>(&self, search: &Search, within: &Within<'a>) -> Result<Hits<'a>> {
+        self.hits(search, &*search.query(false), Text::masked, within, &())
+    }
+
+    fn hits<'a>(
+        &self,
+        search: &Search,
+        query: &dyn Query,
+        prepare: fn(Text) -> Text,
+        within: &Within<'a>,
+        meter: &dyn Meter,
+    ) -> Result<Hits<'a>> {
         let needles = search.literals().into_iter().map(comparable).filter(|needle| !needle.is_empty()).collect_vec();
         let allowed = self.allowed(search, within)?;
         let mut candidates =
@@ -106,7 +123,8 @@ impl History {
         let (mut texts, mut hits) = (self.texts(), Vec::new());
         let mut check = |id| -> Result<Option<Hit<'a>>> {
             let Some(entry) = self.entry(id, within.threads)? else { return Ok(None) };
-            Ok(Snippet::of(&texts(&entry)?.pieces().join("\n"), &needles).map(|snippet| Hit { entry, snippet }))
+            Ok(Snippet::of(&prepare(texts(&entry)?).pieces().join("\n"), &needles)
+                .map(|snippet| Hit { entry, snippet }))
         };
         // A phrase of common words can have many false candidates. Ever larger lots of them are checked in the order
         // in which they are stored, so that no block is unpacked for one message alone.

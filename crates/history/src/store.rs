@@ -197,6 +197,9 @@ impl<'a> Writer<'a> {
     }
 
     fn title(&self, agent: &AgentId, session: &str, text: &str, rank: u8, prompt: Option<(Moment, i64)>) -> Result<()> {
+        // What a cut left of a secret could not be masked later.
+        let start = &text[..text.floor_char_boundary(4 * LONGEST_TITLE)];
+        let text = if start.len() > LONGEST_TITLE { crate::masked(start) } else { start.into() };
         let text = text[..text.floor_char_boundary(LONGEST_TITLE)].split_whitespace().join(" ");
         let (at, prompt) = prompt.map(|(at, key)| (at.millis(), key)).unzip();
         let statement = "INSERT INTO title VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE

@@ -18,18 +18,7 @@ impl Context {
     }
 
     pub(super) fn announce_first_copy(&self) {
-        if self.engine.history_is_on() && !self.engine.history_is_in_use() {
-            let place = self.short_path(&self.engine.history_path().to_string_lossy());
-            let config = self
-                .engine
-                .config_path()
-                .map_or("a config file".into(), |path| self.short_path(&path.to_string_lossy()));
-            output::notice(&format!(
-                "From now on pawtrail copies your agents' prompts, answers, tool output and edits to {place}, which only \
-                 you can read. To stop that, put `enabled = false` under [history] in {config}; `pawtrail forget` removes \
-                 what is there."
-            ));
-        }
+        self.engine.first_copy_notice().iter().for_each(|notice| output::notice(notice));
     }
 }
 

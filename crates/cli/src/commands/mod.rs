@@ -11,6 +11,7 @@ pub mod forget;
 pub mod grouped;
 pub mod import;
 pub mod limits;
+mod mcp;
 mod overview;
 pub mod periods;
 pub mod price;
@@ -79,6 +80,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Files(arguments)) => files::run(context, arguments),
         Some(Command::Tools(arguments)) => tools::run(context, arguments),
         Some(Command::Resume(arguments)) => resume::run(context, arguments),
+        Some(Command::Mcp) => mcp::run(context),
         Some(Command::Sync(arguments)) => sync::run(context, arguments),
         Some(Command::Export(arguments)) => export::run(context, arguments),
         Some(Command::Import(arguments)) => import::run(context, arguments),

@@ -29,12 +29,12 @@ pub struct Arguments {
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let text = arguments.words.join(" ");
-    if text.replace('"', "").trim().is_empty() {
+    let limit = if arguments.limit == 0 { usize::MAX } else { arguments.limit };
+    let search = Search { text: &text, roles: &arguments.roles, tools: &arguments.tools, limit };
+    if search.is_empty() {
         return Err(EngineError::wrong_call("there is no text to look for").into());
     }
     let archive = context.archive()?;
-    let limit = if arguments.limit == 0 { usize::MAX } else { arguments.limit };
-    let search = Search { text: &text, roles: &arguments.roles, tools: &arguments.tools, limit };
     let within = context.engine.within(archive, &context.engine.filter);
     let found = archive.checked(archive.history.search(&search, &within, &ProgressBar::new()))?;
     let titles = archive.checked(archive.history.titles())?;

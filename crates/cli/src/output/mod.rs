@@ -56,8 +56,9 @@ impl Output {
         }
         let format = display.format.unwrap_or(if display.json { Format::Json } else { Format::Table });
         let writer: Box<dyn Write> = match format {
-            Format::Table => Box::new(AutoStream::auto(io::stdout().lock())),
-            _ => Box::new(io::stdout().lock()),
+            Format::Table => Box::new(AutoStream::auto(io::stdout())),
+            // Not locked, since a server writes from other threads.
+            _ => Box::new(io::stdout()),
         };
         let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
         let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());

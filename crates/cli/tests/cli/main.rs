@@ -16,6 +16,7 @@ mod history;
 mod home;
 mod import;
 mod keys;
+mod mcp;
 mod opencode;
 mod opencode_forks;
 mod overlaps;

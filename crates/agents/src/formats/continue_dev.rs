@@ -2,15 +2,16 @@
 
 use foldhash::HashMap;
 use pawtrail_model::{
-    Call, Counts, Extras, Grain, Includes, Key, Message, Moment, Name, Origin, Role, RunningTotal, Tokens,
+    Call, Content, Counts, Extras, Grain, Includes, Key, Moment, Name, Origin, Role, RunningTotal, Tokens,
 };
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::read::cached::Cached;
 use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
-use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, tools};
+use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, any_time, tools};
 use crate::{Agent, Evidence, Fields, Files, Root, Store, editors};
 
 const FAMILY: &str = "continue";
@@ -25,10 +26,12 @@ pub const CONTINUE: Agent = Agent {
     }],
     fields: &[&USAGE_FIELDS],
     caveats: &[
-        "Messages have no time, so every call is dated at the start of its session.",
+        "Messages have no time, so every call is dated at the start of its session, or at its file's time if the index lacks it.",
         "Only the CLI stores counts. The editor extensions' sessions have history alone.",
         "Calls that a compaction removed before they were read have no model and no cache counts.",
     ],
+    // It cannot reopen a session by its id, but it can go on in a copy.
+    resume: &["cn", "--fork", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };
@@ -138,8 +141,8 @@ impl Reader for Sessions {
         if document.history.is_empty() && document.usage.is_none() {
             return Ok(Progress::WHOLE);
         }
-        let at = created(source, &document.session_id)
-            .ok_or_else(|| ReadError::Format(format!("`{INDEX}` does not say when it began")))?;
+        // Copies of a call keep their earliest time, so the index corrects this once it lists the session.
+        let at = created(source, &document.session_id).unwrap_or_else(|| source.modified());
         let cwd = filled(&document.workspace_directory).map(editors::path_of_uri);
         let origin = Origin { session: &*document.session_id, cwd: cwd.as_deref(), ..Origin::default() };
         sink.title(origin.session, filled(&document.title).unwrap_or_default(), false);
@@ -151,6 +154,10 @@ impl Reader for Sessions {
         if let Some(total) = &document.usage {
             session.push_total(total, sink);
         }
+        // Only the CLI writes counts, and it always writes the total.
+        if document.usage.is_none() && session.answers.is_empty() {
+            sink.content = Content::Uncounted;
+        }
         Ok(Progress::WHOLE)
     }
 }
@@ -158,7 +165,7 @@ impl Reader for Sessions {
 fn created(source: &Source, session: &str) -> Option<Moment> {
     static INDEXES: Cached<Indexed> = Cached::new();
     let index = INDEXES.items(&source.path.with_file_name(INDEX))?;
-    Moment::from_millis(index.iter().find(|entry| entry.session_id == session)?.date_created.parse().ok()?)
+    any_time::from_text(&index.iter().find(|entry| entry.session_id == session)?.date_created)
 }
 
 struct Session<'a> {
@@ -232,16 +239,16 @@ impl Session<'_> {
             _ => return,
         };
         let (at, session, text) = (self.at, self.origin.session, tools::text_of_content(&item.message.content));
-        let key = self.numbered(Key::of(FAMILY, (session, role, &text)));
-        sink.message(&self.origin, Message::new(key, at, role, text));
+        let identity = self.numbered(Key::of(FAMILY, (session, role, &text)));
+        Utterance { origin: &self.origin, at, identity }.say(role, &text, sink);
         for state in json::items::<ToolState>(&item.tool_call_states) {
             let status @ ("done" | "errored" | "canceled") = &*state.status else { continue };
             let ToolCall { id, function } = &state.tool_call;
-            let [call, result] =
-                [Role::ToolCall, Role::ToolResult].map(|role| self.numbered(Key::of(FAMILY, (session, role, &**id))));
-            sink.message(&self.origin, tools::call(call, at, id, &function.name, state.parsed_args.as_ref()));
+            let identity = self.numbered(Key::of(FAMILY, (session, &**id)));
+            let said = Utterance { origin: &self.origin, at, identity };
+            said.call(id, &function.name, state.parsed_args.as_ref(), Vec::new(), sink);
             let output: Vec<_> = json::items::<Output>(&state.output).into_iter().map(|part| part.content).collect();
-            sink.message(&self.origin, Message::tool_result(result, at, id, status != "done", output.join("\n")));
+            said.result(id, status != "done", &output.join("\n"), sink);
         }
     }
 }

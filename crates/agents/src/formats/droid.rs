@@ -1,16 +1,19 @@
 //! Factory's Droid: a transcript with no counts, and beside it the session's settings with one running total.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use pawtrail_model::{Counts, Extras, Includes, Key, Message, Moment, Name, Origin, Role, RunningTotal};
+use memchr::memmem::Finder;
+use pawtrail_model::{Counts, Doubt, Extras, Includes, Key, Message, Moment, Name, Origin, Role, RunningTotal};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::claude::conversation::{blocks, say, typed_text};
 use super::claude::line::Block;
 use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::lines::{Position, each_line};
 use crate::read::log::{LineFormat, Log};
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source};
@@ -33,10 +36,11 @@ pub const DROID: Agent = Agent {
     }],
     fields: &[&TOTAL_FIELDS],
     caveats: &[
-        "It keeps one total for each session. All that the total gained between two scans goes to the last answer's day and the current model, even if the session changed model.",
+        "It keeps one total for each session. All that the total gained between two scans goes to the last answer's day and the current model. Reports mark a session that changed model.",
         "A custom model is stored only by your label for it, which is unpriced until you give it an alias.",
-        "Whether a fork's total starts at zero is not verified.",
+        "Whether a fork's total starts at zero is not verified. It counts in full, and reports mark it.",
     ],
+    resume: &["droid", "--resume", "{session}"],
     evidence: Evidence::Recording,
     ..Agent::DEFAULTS
 };
@@ -168,10 +172,10 @@ impl Reader for SessionTotal {
         let Some(usage) = &settings.token_usage else { return Ok(Progress::WHOLE) };
         let mut session = Session::of(source);
         let transcript = source.path.with_file_name(format!("{}.jsonl", session.id));
-        let last_answer = if transcript.is_file() { look_at_both_ends(&transcript, &mut session)? } else { None };
-        let (at, last_model) = last_answer.unwrap_or_else(|| (source.modified(), None));
+        let answers = if transcript.is_file() { Answers::of(&transcript, &mut session)? } else { Answers::default() };
+        let at = answers.last.unwrap_or_else(|| source.modified());
 
-        let model = settings.model.as_deref().or(last_model.as_deref());
+        let model = settings.model.as_deref().or(answers.models.last().map(Name::as_str));
         let counts = [usage.input_tokens, usage.cache_read_tokens, usage.cache_creation_tokens, usage.output_tokens];
         let [input, reads, writes, output] = counts.map(|count| count.is_some());
         usage.report_to(sink.saw(&TOTAL_FIELDS, at, None, &[model.is_some(), input, reads, writes, output]));
@@ -182,7 +186,9 @@ impl Reader for SessionTotal {
         let reasoning = Count::or_zero(usage.thinking_tokens.filter(|_| provider == Some("openai")));
         let tokens = Counts { input, cache_read, cache_write, cache_write_1h: 0, output, reasoning }.into();
         let microcredits = (usage.factory_credits.unwrap_or_default() * 1e6).round() as u64;
-        let origin = Origin { model, provider, ..session.origin() };
+        let is_fork = session.is_fork && session.caller.is_none();
+        let doubt = is_fork.then_some(Doubt::UnclearFork).or((answers.models.len() > 1).then_some(Doubt::MixedModels));
+        let origin = Origin { model, provider, doubt, ..session.origin() };
         let parts = vec![sink.part(origin, tokens, Extras { microcredits, ..Extras::default() })];
         let series = Key::of(FAMILY, &session.id);
         sink.total(RunningTotal { series, at, includes: Includes::NoCalls, inherited: false, scope: None, parts });
@@ -190,28 +196,48 @@ impl Reader for SessionTotal {
     }
 }
 
-/// Describes the session by the transcript's first line, and returns the time and model of its last answer.
-fn look_at_both_ends(transcript: &Path, session: &mut Session) -> io::Result<Option<(Moment, Option<Name>)>> {
-    const TAILS: [u64; 3] = [16 << 10, 1 << 20, 64 << 20];
-    let (mut file, mut bytes) = (File::open(transcript)?, Vec::new());
-    BufReader::new((&file).take(TAILS[1])).read_until(b'\n', &mut bytes)?;
-    if let Ok(start) = json::parse::<Line>(json::text_of(&bytes).trim_start_matches('\u{feff}')) {
-        session.describe(start);
+#[derive(Default)]
+struct Answers {
+    last: Option<Moment>,
+    /// With an entry for each change.
+    models: Vec<Name>,
+}
+
+impl Answers {
+    /// Also describes the session by the transcript's first line. Of the others, it parses only the last answer and
+    /// those that may name another model.
+    fn of(transcript: &Path, session: &mut Session) -> io::Result<Self> {
+        static ANSWER: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"assistant\""));
+        let (mut answers, mut unparsed, mut same_model) = (Self::default(), Vec::new(), None::<Finder>);
+        each_line(File::open(transcript)?, &mut Position::default(), |line| {
+            if line.number == 1 {
+                json::parse(&json::text_of(line.bytes)).into_iter().for_each(|start| session.describe(start));
+            }
+            if ANSWER.find(line.bytes).is_none() {
+                return;
+            }
+            if same_model.as_ref().is_some_and(|model| model.find(line.bytes).is_some()) {
+                line.bytes.clone_into(&mut unparsed);
+            } else if let Some(model) = answers.take(line.bytes) {
+                same_model = Some(Finder::new(&format!("\"modelId\":\"{model}\"")).into_owned());
+            }
+        })?;
+        answers.last = answers.last.max(answer(&unparsed).map(|(at, _)| at));
+        Ok(answers)
     }
-    let answer = |bytes: &[u8]| {
-        let text = json::text_of(bytes);
-        let line: Line = json::parse(&text).ok()?;
-        let said = line.message.filter(|said| said.role.as_deref() == Some("assistant"))?;
-        Some((json::moment(&line.timestamp)?, said.model_id))
-    };
-    let length = file.metadata()?.len();
-    for tail in TAILS {
-        bytes.clear();
-        file.seek(SeekFrom::Start(length.saturating_sub(tail)))?;
-        (&file).take(tail).read_to_end(&mut bytes)?;
-        if let Some(found) = bytes.rsplit(|byte| *byte == b'\n').find_map(answer) {
-            return Ok(Some(found));
-        }
+
+    fn take(&mut self, line: &[u8]) -> Option<&Name> {
+        let (at, model) = answer(line)?;
+        self.last = Some(at);
+        self.models.extend(model.filter(|model| self.models.last() != Some(model)));
+        self.models.last()
     }
-    Ok(None)
+}
+
+/// Its time and its model.
+fn answer(line: &[u8]) -> Option<(Moment, Option<Name>)> {
+    let text = json::text_of(line);
+    let line: Line = json::parse(&text).ok()?;
+    let said = line.message.filter(|said| said.role.as_deref() == Some("assistant"))?;
+    Some((json::moment(&line.timestamp)?, said.model_id))
 }

@@ -1,6 +1,6 @@
 //! iFlow CLI's transcripts: Claude Code's lines, with Gemini's tool results, and seldom any counts.
 
-use pawtrail_model::{Call, Key, Message, Moment, Name, Origin, Role};
+use pawtrail_model::{Call, Content, Doubt, Key, Message, Moment, Name, Origin, Role};
 use serde::{Deserialize, Serialize};
 
 use super::claude::conversation::{blocks, say, typed_text};
@@ -27,6 +27,7 @@ pub const IFLOW: Agent = Agent {
         "Its total is incomplete: it stores no counts for most calls, and nothing for sessions in ACP mode.",
         "It does not tell cached input apart.",
     ],
+    resume: &["iflow", "--resume", "{session}"],
     ..Agent::DEFAULTS
 };
 
@@ -84,6 +85,10 @@ impl LineFormat for Transcript {
                 sink.saw(&ANSWER_FIELDS, at, None, &[origin.model.is_some(), input.is_some(), output.is_some()]);
             if let Some(usage) = usage {
                 usage.report_to(sighting);
+                if usage.tokens().is_zero() && input.or(output).is_some() {
+                    sink.content = Content::Uncounted;
+                }
+                let origin = Origin { doubt: Some(Doubt::Partial), ..origin };
                 sink.call(&origin, Call::new(Key::of(FAMILY, uuid), at, usage.tokens()));
             }
         }

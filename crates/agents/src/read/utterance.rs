@@ -31,6 +31,11 @@ impl Utterance<'_> {
         sink.message(self.origin, tools::editing(call, edits));
     }
 
+    /// A call of a tool that is known to edit, whatever its name.
+    pub fn edit(&self, id: &str, name: &str, arguments: Option<&Raw>, sink: &mut Sink) {
+        sink.message(self.origin, tools::editing_call(self.key(Role::ToolCall, id), self.at, id, name, arguments));
+    }
+
     pub fn result(&self, id: &str, failed: bool, output: &str, sink: &mut Sink) {
         sink.message(self.origin, Message::tool_result(self.key(Role::ToolResult, id), self.at, id, failed, output));
     }

@@ -170,3 +170,15 @@ fn every_codes_rollout_counts_among_codexs_too() {
     home.write(".code/sessions/rollout-copy.jsonl", rollout);
     assert_eq!(home.tokens(), 1450);
 }
+
+#[test]
+fn every_codes_rollouts_in_codexs_folder_are_its_own_and_count_once() {
+    let home = Home::new().with_variable("CODEX_HOME", "~/.codex");
+    home.log(log("one"), &[meta("one", 0), input(1, 100, 100)]);
+    let event = line(1, "event", json!({ "msg": input(1, 20, 20)["payload"] }));
+    home.log(log("two"), &[meta("two", 0).with("payload.originator", "code_cli_rs"), event]);
+    assert_eq!(home.tokens_by("agent"), ["codex=120"]);
+    home.write(".codex/sessions/index/catalog.jsonl", "");
+    assert_eq!(home.tokens_by("agent"), ["codex=100", "every-code=20"]);
+    assert_eq!(home.json("agents every-code")["agents"][0]["files"], 1);
+}

@@ -34,3 +34,20 @@ fn a_request_that_zcode_completes_in_place_counts_once_with_its_final_counts() {
     database.execute_batch(completed).unwrap();
     assert_eq!(home.tokens(), 120);
 }
+
+#[test]
+fn a_fork_of_an_imported_session_has_neither_its_counts_nor_its_text() {
+    let home = Home::new();
+    let database = Database::create(&home.place(".local/share/mimocode/mimocode.db"));
+    database.session("ses_fork", None, 5);
+    let messages = [("a", "ses_fork", 1, 100), ("b", "ses_one", 1, 100), ("c", "ses_fork", 6, 20)];
+    for (id, session, minute, input) in messages {
+        database.message(id, session, &answer(minute, [input, 0, 0, 0]));
+        database.part(id, id, &serde_json::json!({ "type": "text", "text": format!("Celadon {minute}") }));
+    }
+    let import =
+        r#"CREATE TABLE external_import AS SELECT 'ses_one' AS session_id, 1 AS time_imported, '["b"]' AS message_ids"#;
+    database.0.execute_batch(import).unwrap();
+    assert_eq!(home.json("search celadon")["hits"].as_array().unwrap().len(), 1);
+    assert_eq!(home.tokens(), 20);
+}

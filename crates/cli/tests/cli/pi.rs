@@ -61,10 +61,13 @@ fn a_mirrored_turn_that_the_rollout_lacks_counts() {
 fn a_turn_that_claude_code_ran_counts_once_whichever_store_is_deleted() {
     const CLAUDES: &str = ".claude/projects/shop/two.jsonl";
     let message = json!({ "id": "msg_1", "model": "claude-sonnet-4-6", "usage": { "input_tokens": 20 } });
-    let original = [json!({ "type": "assistant", "timestamp": AT, "requestId": "req_1", "message": message })];
-    let mirror = [header("one"), answer(20, &[("api", "cli"), ("provider", "claude-cli")])];
+    let original =
+        [json!({ "type": "assistant", "timestamp": "2026-12-10T09:59:50Z", "requestId": "req_1", "message": message })];
+    let mirror = [header("one"), answer(20, &[("api", "cli"), ("provider", "claude-cli"), ("timestamp", AT)])];
     for deleted in [CLAUDES, TRANSCRIPT] {
-        let home = Home::new().with_log(CLAUDES, &original).with_log(TRANSCRIPT, &mirror);
+        let home = Home::new().with_log(TRANSCRIPT, &mirror);
+        assert_eq!((home.tokens(), home.totals()["doubts"].take()), (20, json!(["partial"])));
+        home.log(CLAUDES, &original);
         assert_eq!(home.tokens_by("agent"), ["claude=20"]);
         fs::remove_file(home.path(deleted)).unwrap();
         assert_eq!(home.tokens_by("agent"), ["claude=20"]);
@@ -106,6 +109,7 @@ fn kimchis_sessions_stay_its_own_inside_one_of_its_tools() {
     home.log(".config/kimchi/harness/sessions/a.jsonl", &[header("a"), answer(100, &[])]);
     home.log(".pi/agent/sessions/b.jsonl", &[header("b"), answer(20, &[])]);
     assert_eq!(home.tokens_by("agent"), ["kimchi=100", "pi=20"]);
+    assert_eq!(home.json("agents omp")["agents"][0]["problems"], json!([]));
 }
 
 #[test]
@@ -138,4 +142,54 @@ fn archives_that_openclaw_packs_into_its_database_are_read() {
         database.execute(&insert, (table, packed)).unwrap();
     }
     assert_eq!(home.tokens(), 120);
+}
+
+#[test]
+fn sessions_in_or_above_the_folder_that_pawtrail_is_run_in_are_found() {
+    let home = Home::new();
+    home.write(".pi/agent/settings.json", "\u{feff}{\"sessionDir\": \".pi/kept\"}");
+    home.log("code/shop/.pi/kept/a.jsonl", &[header("a"), answer(100, &[])]);
+    home.log("code/.senpi/agent/sessions/b.jsonl", &[header("b"), answer(20, &[])]);
+    let here = home.path("code/shop");
+    assert_eq!(home.with_variable("PWD", here).tokens_by("agent"), ["pi=100", "senpi=20"]);
+}
+
+#[test]
+fn moving_a_gjc_session_moves_the_calls_that_were_read_before() {
+    const SESSION: &str = ".gjc/agent/sessions/v2-a/a.jsonl";
+    let home = Home::new().with_log(SESSION, &[header("a"), answer(100, &[])]);
+    assert_eq!(home.tokens_by("project"), ["/home/ada/shop=100"]);
+    home.log(SESSION, &[json!({ "type": "header_patch", "patch": { "cwd": "/home/ada/store" } })]);
+    assert_eq!(home.tokens_by("project"), ["/home/ada/store=100"]);
+    home.log(SESSION, &[answer(20, &[])]);
+    assert_eq!(home.tokens_by("project"), ["/home/ada/store=120"]);
+}
+
+#[test]
+fn a_kimchi_session_is_a_subagent_only_if_its_parent_names_it_or_waits_for_one() {
+    let mut asking = answer(100, &[]);
+    asking["message"]["content"] = json!([{ "type": "toolCall", "id": "t", "name": "Agent" }]);
+    let result =
+        |file| json!({ "type": "message", "message": { "role": "toolResult", "details": { "sessionFile": file } } });
+    let mut child = header("b");
+    child["parentSession"] = json!("/old/home/a.jsonl");
+    let cases: [(_, &[&str]); 3] =
+        [(None, &["a=120"]), (Some("/old/home/b.jsonl"), &["a=120"]), (Some("/old/home/c.jsonl"), &["a=100", "b=20"])];
+    for (named, sessions) in cases {
+        let home = Home::new().with_log(".config/kimchi/harness/sessions/b.jsonl", &[child.clone(), answer(20, &[])]);
+        let parent = [header("a"), asking.clone()].into_iter().chain(named.map(result));
+        home.log(".config/kimchi/harness/sessions/a.jsonl", &Vec::from_iter(parent));
+        assert_eq!(home.tokens_by("session"), sessions);
+    }
+}
+
+#[test]
+fn an_openclaw_subagent_whose_transcript_is_a_file_belongs_to_the_session_that_spawned_it() {
+    let home =
+        Home::new().with_log(".openclaw/agents/main/sessions/two.jsonl.deleted.1", &[header("two"), answer(20, &[])]);
+    let script = "CREATE TABLE session_windows (session_id, session_key, spawned_by, created_at);
+        INSERT INTO session_windows VALUES ('one', 'main', NULL, 1), ('two', 'subagent', 'main', 2)";
+    let database = home.place(".openclaw/agents/main/agent/openclaw-agent.sqlite");
+    rusqlite::Connection::open(database).unwrap().execute_batch(script).unwrap();
+    assert_eq!(home.tokens_by("session"), ["one=20"]);
 }

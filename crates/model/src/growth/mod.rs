@@ -72,11 +72,14 @@ fn beyond_session(
     settled: &Settled,
     grown: &mut Vec<Call>,
 ) {
+    // It never falls, and its size is surer than its time.
+    let mut series = series.to_vec();
+    series.sort_by_key(|total| (total.parts[0].tokens.total(), total.parts[0].extras));
     let is_subagents = |origin| settled.origin(origin).subagent.is_some();
     calls.retain(|call| is_subagents(call.origin) || !is_subagents(series[0].parts[0].origin));
     let (mut calls, mut called) = (calls.into_iter().peekable(), (Tokens::default(), Extras::default()));
     let mut rests = Vec::new();
-    for (number, total) in (1..).zip(series) {
+    for (number, total) in (1..).zip(&series) {
         while let Some(call) = calls.next_if(|call| call.at <= total.at || number == series.len()) {
             called = (called.0 + call.tokens, called.1.plus(call.extras().copied().unwrap_or_default()));
         }

@@ -1,8 +1,9 @@
-use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Edit, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Sink, edits, tools};
 
 #[derive(Deserialize)]
@@ -46,15 +47,14 @@ struct FileArguments {
 
 pub fn read(role: &str, content: &Option<Raw>, entry: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
     for (number, block) in json::items::<Block>(content).into_iter().enumerate() {
-        let (key, id) = (Key::of(FAMILY, (entry, number)), filled(&block.id).unwrap_or_default());
-        let said = |role| Message::new(key, at, role, block.text.as_deref().unwrap_or_default());
-        let message = match (role, &*block.kind, &block.run) {
-            ("user", "text", _) => said(Role::Prompt),
-            ("assistant", "text", _) => said(Role::Answer),
-            ("assistant", "thinking", _) => said(Role::Thinking),
+        let said = Utterance { origin, at, identity: Key::of(FAMILY, (entry, number)) };
+        let [id, name, text] = [&block.id, &block.name, &block.text].map(|text| filled(text).unwrap_or_default());
+        match (role, &*block.kind, &block.run) {
+            ("user", "text", _) => said.say(Role::Prompt, text, sink),
+            ("assistant", "text", _) => said.say(Role::Answer, text, sink),
+            ("assistant", "thinking", _) => said.say(Role::Thinking, text, sink),
             ("assistant", "tool_use", _) => {
-                let name = filled(&block.name).unwrap_or_default();
-                tools::editing(tools::call(key, at, id, name, block.input.as_ref()), edits_of(name, &block.input))
+                said.call(id, name, block.input.as_ref(), edits_of(name, &block.input), sink)
             }
             ("user", _, Some(run)) if ["done", "error", "cancelled", "rejected-by-user"].contains(&&*run.status) => {
                 let given = run.result.as_ref().or(run.error.as_ref());
@@ -62,11 +62,10 @@ pub fn read(role: &str, content: &Option<Raw>, entry: Key, at: Moment, origin: &
                 let outcome: Outcome = json::loosely(fields).unwrap_or_default();
                 let failed = &*run.status != "done" || outcome.exit_code.is_some_and(|code| code != 0);
                 let text = outcome.output.or(outcome.content).or(outcome.diff).or(outcome.message);
-                Message::tool_result(key, at, id, failed, text.unwrap_or_else(|| tools::text_or_json(given)))
+                said.result(id, failed, &text.unwrap_or_else(|| tools::text_or_json(given)), sink);
             }
-            _ => continue,
-        };
-        sink.message(origin, message);
+            _ => {}
+        }
     }
 }
 

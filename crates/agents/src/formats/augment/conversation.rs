@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
-use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Edit, Role};
 use serde::Deserialize;
 
-use super::FAMILY;
 use super::session::Entry;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Sink, edits, tools};
 
 #[derive(Deserialize)]
@@ -31,31 +31,30 @@ struct Thinking<'a> {
     summary: Option<Text<'a>>,
 }
 
-pub fn request(entry: &Entry, exchange: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+pub fn request(entry: &Entry, said: &Utterance, sink: &mut Sink) {
     let nodes = entry.exchange.request_nodes.iter().flatten();
     for result in nodes.filter_map(|node| json::loosely::<ToolResult>(&node.tool_result_node)) {
-        let (id, failed) = (&*result.tool_use_id, result.is_error == Some(true));
-        let key = Key::of(FAMILY, (Role::ToolResult, id, exchange));
-        sink.message(origin, Message::tool_result(key, at, id, failed, result.content.unwrap_or_default()));
+        said.result(&result.tool_use_id, result.is_error == Some(true), &result.content.unwrap_or_default(), sink);
     }
     if entry.is_history_summary != Some(true) {
-        let role = if origin.subagent.is_some() { Role::Task } else { Role::Prompt };
-        let text = tools::text_of_content(&entry.exchange.request_message);
-        sink.message(origin, Message::new(Key::of(FAMILY, (role, exchange)), at, role, text));
+        said.say(Role::Prompt, &tools::text_of_content(&entry.exchange.request_message), sink);
     }
 }
 
-pub fn response(entry: &Entry, exchange: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+pub fn response(entry: &Entry, said: &Utterance, sink: &mut Sink) {
     let nodes = || entry.exchange.response_nodes.iter().flatten();
-    let said = |role, text: String| Message::new(Key::of(FAMILY, (role, exchange)), at, role, text);
     let thoughts: Vec<Thinking> = nodes().filter_map(|node| json::loosely(&node.thinking)).collect();
     let thoughts = thoughts.iter().filter_map(|thought| filled(&thought.content).or(filled(&thought.summary)));
-    sink.message(origin, said(Role::Thinking, thoughts.collect::<Vec<_>>().join("\n")));
-    sink.message(origin, said(Role::Answer, tools::text_of_content(&entry.exchange.response_text)));
+    said.say(Role::Thinking, &thoughts.collect::<Vec<_>>().join("\n"), sink);
+    said.say(Role::Answer, &tools::text_of_content(&entry.exchange.response_text), sink);
     for tool in nodes().filter_map(|node| json::loosely::<ToolUse>(&node.tool_use)) {
-        let key = Key::of(FAMILY, (Role::ToolCall, &*tool.tool_use_id, exchange));
-        let call = tools::call(key, at, &tool.tool_use_id, &tool.tool_name, tool.input_json.as_ref());
-        sink.message(origin, tools::editing(call, edits_of(&tool).unwrap_or_default()));
+        said.call(
+            &tool.tool_use_id,
+            &tool.tool_name,
+            tool.input_json.as_ref(),
+            edits_of(&tool).unwrap_or_default(),
+            sink,
+        );
     }
 }
 

@@ -18,7 +18,7 @@ pub const AUGMENT: Agent = Agent {
     }],
     fields: &[&EXCHANGE_FIELDS],
     caveats: &[
-        "Subagents and summaries are counted only if Auggie was set to store them.",
+        "Unless Auggie was set to store them, subagents leave only their credits or cost, and summaries nothing.",
         "The editor extensions keep a store of their own, which is not read.",
     ],
     resume: &["auggie", "--resume", "{session}"],

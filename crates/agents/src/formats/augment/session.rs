@@ -1,11 +1,14 @@
 //! The counting rules. A fork copies its parent's exchanges with their ids.
 
 use foldhash::HashSet;
-use pawtrail_model::{Call, Counts, Extras, Key, Moment, Name, Origin, Reported, Tokens, Usd};
+use pawtrail_model::{
+    Call, Counts, Doubt, Extras, Includes, Key, Moment, Name, Origin, Reported, RunningTotal, Tokens, Usd,
+};
 use serde::Deserialize;
 
 use super::{EXCHANGE_FIELDS, FAMILY, conversation};
 use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source};
 
 pub struct Sessions;
@@ -16,11 +19,14 @@ struct Session<'a> {
     #[serde(borrow)]
     session_id: Option<Text<'a>>,
     created: Option<Text<'a>>,
+    modified: Option<Text<'a>>,
     custom_title: Option<Text<'a>>,
     title: Option<Text<'a>>,
     agent_state: Option<AgentState>,
     chat_history: Vec<Raw<'a>>,
     sub_agents: Option<Vec<Subagent<'a>>>,
+    sub_agent_credits_used: Option<f64>,
+    sub_agent_cost_usd: Option<f64>,
     summarizations: Option<Vec<Raw<'a>>>,
 }
 
@@ -160,7 +166,30 @@ impl Reader for Sessions {
             let outcome = reading.summarization(summarization.get(), &own, sink);
             sink.unless_flawed(format_args!("summarization {number}"), outcome);
         }
+        if let Some(at) = json::moment(&session.modified).or(reading.at) {
+            session.bill_subagents(at, Origin { cwd: reading.cwd.as_deref(), ..own }, sink);
+        }
         Ok(Progress::WHOLE)
+    }
+}
+
+impl Session<'_> {
+    /// The session's sums of its subagents' bills, which are all that they leave unless their exchanges are stored.
+    fn bill_subagents(&self, at: Moment, origin: Origin<&str>, sink: &mut Sink) {
+        /// In millionths. The sums are of floating-point numbers, so this much beyond the exchanges is noise.
+        const NOISE: u64 = 100;
+        let reported = Reported::new(json::dollars(self.sub_agent_cost_usd), Tokens::default());
+        let stated =
+            Extras { reported, microcredits: json::microcredits(self.sub_agent_credits_used), ..Extras::default() };
+        let stored = sink.batch.calls.iter().filter(|call| sink.batch.origins[call.origin.index()].subagent.is_some());
+        let rest = stored.filter_map(Call::extras).fold(stated, |rest, billed| rest.beyond(*billed));
+        if rest.microcredits <= NOISE && rest.reported.cost.to_f64() * 1e6 <= NOISE as f64 {
+            return;
+        }
+        let series = Key::of(FAMILY, ("subagents", origin.session));
+        let origin = Origin { subagent: Some("subagents"), model: None, doubt: Some(Doubt::Partial), ..origin };
+        let parts = vec![sink.part(origin, Tokens::default(), stated)];
+        sink.total(RunningTotal { series, at, includes: Includes::WholeSession, inherited: false, scope: None, parts });
     }
 }
 
@@ -191,10 +220,10 @@ impl Reading {
         let origin = Origin { model, cwd: self.cwd.as_deref(), ..origin.clone() };
         let is_complete = entry.completed != Some(false);
         if sink.wants_conversation() {
-            let identity = Key::of(FAMILY, (id, id.is_none().then_some(at)));
-            conversation::request(entry, identity, at, &origin, sink);
+            let said = Utterance { origin: &origin, at, identity: Key::of(FAMILY, (id, id.is_none().then_some(at))) };
+            conversation::request(entry, &said, sink);
             if is_complete || !is_last {
-                conversation::response(entry, identity, at, &origin, sink);
+                conversation::response(entry, &said, sink);
             }
         }
 

@@ -5,7 +5,7 @@ pub(crate) mod line;
 mod repeat;
 mod transcript;
 
-use pawtrail_model::Scope;
+use pawtrail_model::{Moment, Scope};
 use transcript::Transcript;
 pub(crate) use transcript::remember;
 
@@ -82,4 +82,9 @@ const RESULT_FIELDS: Fields = Fields { kind: "tool_result", names: &["tool_use_i
 /// A session whose calls are in a transcript. A host's mirror of it counts only where there is none.
 pub fn session_scope(session: &str) -> Scope {
     Scope::of(FAMILY, ("session", session))
+}
+
+/// An hour in which a transcript has calls, for a host whose mirror names no session.
+pub fn hour_scope(at: Moment) -> Scope {
+    Scope::of(FAMILY, ("hour", at.millis() / Moment::HOUR))
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::line::{ApiMessage, Attachment, Line, Usage};
 use super::repeat::Repeat;
-use super::{ANSWER_FIELDS, FAMILY, RESULT_FIELDS, conversation, session_scope};
+use super::{ANSWER_FIELDS, FAMILY, RESULT_FIELDS, conversation, hour_scope, session_scope};
 use crate::read::head::Head;
 use crate::read::json::{self, Count, Text, filled};
 use crate::read::log::LineFormat;
@@ -32,6 +32,7 @@ pub struct State {
     /// A fork, whose running total starts at its parent's.
     inherited: bool,
     claimed: bool,
+    claimed_hours: [i64; 2],
     last: Last,
     unnumbered: Option<Unnumbered>,
     /// The latest requests, each with the first message id that it came with. Kept only where those ids waver.
@@ -201,6 +202,12 @@ impl State {
         }
         let at = first_block.map_or(at, |(_, at)| at);
 
+        // A host writes its mirror when the call has ended, which can be in the next hour.
+        let span = [at, at.plus(10 * Moment::MINUTE)];
+        let hours = span.map(|at| at.millis() / Moment::HOUR);
+        if std::mem::replace(&mut self.claimed_hours, hours) != hours {
+            span.into_iter().for_each(|at| sink.claim(hour_scope(at), 0));
+        }
         let must_claim = !std::mem::replace(&mut self.claimed, true);
         let origin = self.origin(line);
         if must_claim {

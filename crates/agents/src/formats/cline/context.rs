@@ -7,6 +7,7 @@ use pawtrail_model::{Moment, Name};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::API_HISTORY;
 use crate::read::Source;
 use crate::read::cached::Cached;
 use crate::read::json::{self, Raw, Text};
@@ -87,7 +88,7 @@ impl<'a> Context<'a> {
     }
 
     fn environment(&self) -> &Environment {
-        let path = || self.folder.join("api_conversation_history.json");
+        let path = || self.folder.join(API_HISTORY);
         self.environment.get_or_init(|| Environment::read(&path()).unwrap_or_default())
     }
 }

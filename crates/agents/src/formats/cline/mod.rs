@@ -1,6 +1,7 @@
 //! Cline's task folders, which Roo Code and its forks write too, and the session files that took their place.
 
 mod context;
+mod reads;
 mod session;
 mod session_conversation;
 mod task;
@@ -14,6 +15,7 @@ use crate::{Agent, Evidence, Fields, Files, Root, Store, editors};
 
 const FAMILY: &str = "cline";
 const TASKS: &str = "tasks/*/ui_messages.json";
+const API_HISTORY: &str = "api_conversation_history.json";
 const EDITOR_SETTINGS: Root = Root::in_editors("settings.json");
 const REFUSED_EDITS: &str = "In a task, an edit that was asked for is listed even if it was refused.";
 const CONDENSING: &str = "Condensing a conversation stores a cost but no counts.";
@@ -45,6 +47,7 @@ pub const CLINE: Agent = Agent {
         "With an OpenAI-compatible provider, a session's output leaves out reasoning, so it is below the bill.",
         REFUSED_EDITS,
     ],
+    resume: &["cline", "--id", "{session}"],
     evidence: Evidence::Recording,
     ..Agent::DEFAULTS
 };
@@ -81,7 +84,7 @@ pub const KILOCODE: Agent = Agent {
     }],
     caveats: &[
         "Since its rebuild in spring 2026 the extension writes to the store of `kilo`.",
-        "A call for which the provider gave no counts is left out, though it was not free.",
+        "A call for which the provider gave no counts is left out, though it was not free. Reports say so.",
         CONDENSING,
         REFUSED_EDITS,
     ],

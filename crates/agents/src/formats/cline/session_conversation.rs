@@ -1,10 +1,11 @@
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use super::session::Entry;
 use crate::read::content_block::ContentBlock;
 use crate::read::json::{self, Raw, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Sink, tools};
 
 /// One tool call can run several commands or read several files.
@@ -16,29 +17,27 @@ struct Outcome {
 }
 
 pub fn read(entry: &Entry, id: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let key = |place: usize| Key::of(FAMILY, ("block", id, place));
-    let said = |place, text: &str| match (&*entry.role, origin.subagent) {
-        ("user", None) => Message::new(key(place), at, Role::Prompt, typed(text)),
-        ("user", Some(_)) => Message::new(key(place), at, Role::Task, typed(text)),
-        _ => Message::new(key(place), at, Role::Answer, text),
+    let said = |place: usize| Utterance { origin, at, identity: Key::of(FAMILY, (id, place)) };
+    let say = |place, text: &str, sink: &mut Sink| match &*entry.role {
+        "user" => said(place).say(Role::Prompt, &typed(text), sink),
+        _ => said(place).say(Role::Answer, text, sink),
     };
     if let Some(text) = json::string(&entry.content) {
-        sink.message(origin, said(0, &text));
+        say(0, &text, sink);
     }
     for (place, block) in json::items::<ContentBlock>(&entry.content).iter().enumerate() {
         let [text, tool_id, name] = [&block.text, &block.id, &block.name].map(|text| filled(text).unwrap_or_default());
-        let message = match &*block.kind {
-            "text" => said(place, text),
-            "thinking" => Message::new(key(place), at, Role::Thinking, text),
-            "tool_use" if name == "editor" => tools::editing_call(key(place), at, tool_id, name, block.input.as_ref()),
-            "tool_use" => tools::call(key(place), at, tool_id, name, block.input.as_ref()),
+        match &*block.kind {
+            "text" => say(place, text, sink),
+            "thinking" => said(place).say(Role::Thinking, text, sink),
+            "tool_use" if name == "editor" => said(place).edit(tool_id, name, block.input.as_ref(), sink),
+            "tool_use" => said(place).call(tool_id, name, block.input.as_ref(), Vec::new(), sink),
             "tool_result" => {
                 let (failed, output) = result(block.content.as_ref());
-                Message::tool_result(key(place), at, tool_id, failed || block.is_error == Some(true), output)
+                said(place).result(tool_id, failed || block.is_error == Some(true), &output, sink);
             }
-            _ => continue,
-        };
-        sink.message(origin, message);
+            _ => {}
+        }
     }
 }
 

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use pawtrail_model::{Call, Extras, Grain, Includes, Key, Moment, Name, Origin, Reported, RunningTotal, Tokens};
+use pawtrail_model::{
+    Call, Content, Extras, Grain, Includes, Key, Moment, Name, Origin, Reported, RunningTotal, Tokens,
+};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::context::Context;
+use super::reads::Reads;
 use super::task_conversation::Conversation;
 use super::{REQUEST_FIELDS, task_scope, tokens};
 use crate::read::json::{self, Count, Raw, Text, filled};
@@ -68,7 +71,8 @@ impl Reader for Tasks {
         let id = source.folder_name(1).unwrap_or_default();
         let context = Context::of(source, id);
         let origin = Origin { session: id, cwd: context.cwd(), ..Origin::default() };
-        let mut conversation = Conversation::new(self.family, &origin, context.is_subtask());
+        let mut conversation =
+            Conversation::new(self.family, &origin, context.is_subtask(), Reads::beside(source.path));
         let mut task = Task {
             family: self.family,
             cache_in_input_since: self.cache_in_input_since.and_then(Moment::parse),
@@ -117,6 +121,7 @@ impl Task<'_> {
         let Some(text) = json::string(&entry.text).filter(|text| !text.is_empty()) else { return Ok(()) };
         let usage: Watched<Usage> = json::parse(&text)?;
         if usage.usage_missing == Some(true) {
+            sink.content = Content::Uncounted;
             return Ok(());
         }
         let counts = [usage.tokens_in, usage.tokens_out, usage.cache_reads, usage.cache_writes];

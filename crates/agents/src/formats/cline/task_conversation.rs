@@ -3,6 +3,7 @@
 use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
 use serde::Deserialize;
 
+use super::reads::Reads;
 use super::task::Entry;
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::{Sink, edits, tools};
@@ -13,6 +14,7 @@ pub struct Conversation<'a> {
     /// The role of the first message, until that has come. Roo Code stores it like an answer.
     opening: Option<Role>,
     last_command: Option<Moment>,
+    reads: Reads,
 }
 
 #[derive(Deserialize)]
@@ -28,11 +30,19 @@ struct Tool<'a> {
     path: Option<Text<'a>>,
     content: Option<Text<'a>>,
     diff: Option<Text<'a>>,
+    #[serde(rename = "batchFiles")]
+    batch_files: Option<Raw<'a>>,
 }
 
 impl<'a> Conversation<'a> {
-    pub fn new(family: &'static str, origin: &'a Origin<&'a str>, is_subtask: bool) -> Self {
-        Self { family, origin, opening: Some(if is_subtask { Role::Task } else { Role::Prompt }), last_command: None }
+    pub fn new(family: &'static str, origin: &'a Origin<&'a str>, is_subtask: bool, reads: Reads) -> Self {
+        Self {
+            family,
+            origin,
+            opening: Some(if is_subtask { Role::Task } else { Role::Prompt }),
+            last_command: None,
+            reads,
+        }
     }
 
     pub fn take(&mut self, entry: &Entry, at: Moment, sink: &mut Sink) {
@@ -44,6 +54,7 @@ impl<'a> Conversation<'a> {
         let Some(text) = json::string(&entry.text).filter(|text| !text.is_empty()) else { return };
         let key = Key::of(self.family, ("message", self.origin.session, at, kind));
         let id = |at: Moment| at.millis().to_string();
+        let mut read = None;
         let message = match kind {
             "task" => Message::new(key, at, opening.unwrap_or(Role::Prompt), text),
             "text" => Message::new(key, at, opening.unwrap_or(Role::Answer), text),
@@ -62,6 +73,9 @@ impl<'a> Conversation<'a> {
             "command_output" => Message::tool_result(key, at, &id(self.last_command.unwrap_or(at)), false, text),
             "tool" => {
                 let Ok(tool) = json::parse::<Tool>(&text) else { return };
+                if &*tool.tool == "readFile" {
+                    read = self.reads.take(&tool.first_path().unwrap_or_default(), at);
+                }
                 match tool.edits() {
                     Some(edits) => Message::tool_call(key, at, &id(at), &tool.tool, "").with_edits(edits),
                     None => tools::call(key, at, &id(at), &tool.tool, json::parse::<Raw>(&text).ok().as_ref()),
@@ -70,10 +84,22 @@ impl<'a> Conversation<'a> {
             _ => return,
         };
         sink.message(self.origin, message);
+        if let Some((failed, text)) = read {
+            sink.message(self.origin, Message::tool_result(Key::of(self.family, key), at, &id(at), failed, text));
+        }
     }
 }
 
 impl Tool<'_> {
+    fn first_path(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct File {
+            path: String,
+        }
+        let listed = || Some(json::items::<File>(&self.batch_files).into_iter().next()?.path);
+        filled(&self.path).map(Into::into).or_else(listed)
+    }
+
     fn edits(&self) -> Option<Vec<Edit>> {
         let path = filled(&self.path)?;
         let change = filled(&self.diff).or(filled(&self.content)).unwrap_or_default();

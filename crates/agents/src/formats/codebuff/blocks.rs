@@ -1,10 +1,11 @@
 //! The blocks of an answer, among which a subagent has blocks of its own.
 
-use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Edit, Key, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Sink, edits, tools};
 
 #[derive(Deserialize)]
@@ -39,33 +40,29 @@ struct Replacement {
     new_string: Option<String>,
 }
 
-pub fn read(blocks: &Option<Raw>, holder: Key, at: Moment, origin: &Origin<&str>, depth: usize, sink: &mut Sink) {
+pub fn read(blocks: &Option<Raw>, holder: &Utterance, depth: usize, sink: &mut Sink) {
     const DEEPEST: usize = 32;
     for (number, block) in json::items::<Block>(blocks).into_iter().enumerate() {
-        let key = |role: Role| Key::of(FAMILY, (holder, number, role));
-        let said = |role, text: &Option<Text>| Message::new(key(role), at, role, filled(text).unwrap_or_default());
+        let said = Utterance { identity: Key::of(FAMILY, (holder.identity, number)), ..*holder };
+        let content = filled(&block.content).unwrap_or_default();
         match &*block.kind {
-            "text" if filled(&block.text_type) == Some("reasoning") => {
-                sink.message(origin, said(Role::Thinking, &block.content));
-            }
-            "text" | "plan" => sink.message(origin, said(Role::Answer, &block.content)),
+            "text" if filled(&block.text_type) == Some("reasoning") => said.say(Role::Thinking, content, sink),
+            "text" | "plan" => said.say(Role::Answer, content, sink),
             "tool" => {
                 let [id, name] = [&block.tool_call_id, &block.tool_name].map(|text| filled(text).unwrap_or_default());
-                let call = tools::call(key(Role::ToolCall), at, id, name, block.input.as_ref());
-                sink.message(origin, tools::editing(call, replacements(name, &block.input).unwrap_or_default()));
+                said.call(id, name, block.input.as_ref(), replacements(name, &block.input).unwrap_or_default(), sink);
                 if block.output.is_some() {
-                    let output = tools::text_or_json(&block.output);
-                    sink.message(origin, Message::tool_result(key(Role::ToolResult), at, id, false, output));
+                    said.result(id, false, &tools::text_or_json(&block.output), sink);
                 }
             }
             "agent" if depth < DEEPEST => {
                 let subagent = filled(&block.agent_id).or(filled(&block.agent_type)).or(Some("subagent"));
-                let origin = Origin { subagent, ..origin.clone() };
-                sink.message(&origin, said(Role::Task, &block.initial_prompt));
+                let said = Utterance { origin: &Origin { subagent, ..said.origin.clone() }, ..said };
+                said.say(Role::Task, filled(&block.initial_prompt).unwrap_or_default(), sink);
                 // Its `content` repeats the text of its blocks.
                 match block.blocks.as_ref().filter(|blocks| blocks.get() != "[]") {
-                    Some(_) => read(&block.blocks, key(Role::Task), at, &origin, depth + 1, sink),
-                    None => sink.message(&origin, said(Role::Answer, &block.content)),
+                    Some(_) => read(&block.blocks, &said, depth + 1, sink),
+                    None => said.say(Role::Answer, content, sink),
                 }
             }
             _ => {}

@@ -2,12 +2,13 @@
 
 use std::io::ErrorKind;
 
-use pawtrail_model::{Call, Extras, Grain, Key, Message, Moment, Name, Origin, Role, Tokens};
+use pawtrail_model::{Call, Content, Extras, Grain, Key, Moment, Name, Origin, Role, Tokens};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{FAMILY, TURN_FIELDS, blocks};
 use crate::read::json::{self, Raw, Text};
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Progress, ReadError, Reader, Shape, Sink, Source};
 
 pub struct Chats {
@@ -65,6 +66,28 @@ struct FileContext {
 #[serde(rename_all = "camelCase")]
 struct AgentState {
     agent_type: Option<Name>,
+    message_history: Option<Vec<Remembered>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Remembered {
+    provider_options: Option<MayHoldUsage>,
+}
+
+impl RunState {
+    fn agent(&self) -> Option<&AgentState> {
+        self.session_state.as_ref()?.main_agent_state.as_ref()
+    }
+
+    fn is_free(&self) -> bool {
+        self.agent().and_then(|agent| agent.agent_type.as_deref()).is_some_and(is_free)
+    }
+
+    fn has_usage(&self) -> bool {
+        let mut history = self.agent().into_iter().flat_map(|agent| &agent.message_history).flatten();
+        history.any(|message| message.provider_options.as_ref().is_some_and(|options| options.usage.is_some()))
+    }
 }
 
 fn is_free(agent_type: &str) -> bool {
@@ -84,7 +107,12 @@ impl Reader for Chats {
     }
 
     fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
+        let latest = json::read_document(&source.path.join("run-state.json")).and_then(|text| json::parse(&text)).ok();
+        // Freebuff has no usage, so a scan for it only asks whose the chat is.
         if self.free && !sink.wants_conversation() {
+            if !latest.as_ref().is_some_and(RunState::is_free) {
+                sink.content = Content::AnotherAgents;
+            }
             return Ok(Progress::WHOLE);
         }
         let text = match json::read_document(&source.path.join("chat-messages.json")) {
@@ -95,14 +123,13 @@ impl Reader for Chats {
         let parse =
             |(entry, number)| sink.unless_flawed(format_args!("message {number}"), json::parse(Raw::get(entry)));
         let entries: Vec<Entry> = listed.iter().zip(1..).filter_map(parse).collect();
-        let latest = json::read_document(&source.path.join("run-state.json")).and_then(|text| json::parse(&text)).ok();
         let earlier = entries.iter().filter_map(|entry| entry.metadata.as_ref()?.run_state.as_ref());
-        let states = latest.iter().chain(earlier).filter_map(|run: &RunState| run.session_state.as_ref());
-        let mut agent_types = states.clone().filter_map(|state| state.main_agent_state.as_ref()?.agent_type.as_deref());
-        if agent_types.any(is_free) != self.free {
+        let runs = latest.iter().chain(earlier);
+        if runs.clone().any(RunState::is_free) != self.free {
+            sink.content = Content::AnotherAgents;
             return Ok(Progress::WHOLE);
         }
-        let mut places = states.filter_map(|state| state.file_context.as_ref());
+        let mut places = runs.filter_map(|run| run.session_state.as_ref()?.file_context.as_ref());
         let origin = Origin {
             session: source.folder_name(0).unwrap_or_default(),
             cwd: places.find_map(|place| place.cwd.as_deref().or(place.project_root.as_deref())),
@@ -140,7 +167,10 @@ impl Entry<'_> {
 
     fn count(&self, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
         let sighting = sink.saw(&TURN_FIELDS, at, None, &[self.credits.is_some()]);
-        if let Some(Metadata { usage, codebuff, .. }) = &self.metadata {
+        if let Some(Metadata { usage, codebuff, run_state }) = &self.metadata {
+            if run_state.as_ref().is_some_and(RunState::has_usage) {
+                sighting.note_unknown_count("providerOptions.usage");
+            }
             usage.inspect(|_| sighting.note_unknown_count("metadata.usage"));
             codebuff
                 .as_ref()
@@ -157,10 +187,10 @@ impl Entry<'_> {
             "ai" | "agent" if has_later || self.has_ended() => Role::Answer,
             _ => return,
         };
-        let key = Key::of(FAMILY, (&*self.id, role));
-        sink.message(origin, Message::new(key, at, role, json::string(&self.content).unwrap_or_default()));
+        let said = Utterance { origin, at, identity: Key::of(FAMILY, &*self.id) };
+        said.say(role, &json::string(&self.content).unwrap_or_default(), sink);
         if role == Role::Answer {
-            blocks::read(&self.blocks, key, at, origin, 0, sink);
+            blocks::read(&self.blocks, &said, 0, sink);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Codex rollouts: a file for each thread, in a legacy or a paginated generation.
 
 mod conversation;
+mod every_code;
 mod line;
 mod rollout;
 mod totals;
@@ -36,18 +37,29 @@ pub const AUGURE: Agent = Agent {
     ..Agent::DEFAULTS
 };
 
+/// Every Code's index of its sessions. Codex writes none.
+const CATALOG: &str = "sessions/index/catalog.jsonl";
+
 pub const EVERY_CODE: Agent = Agent {
     id: "every-code",
     label: "Every Code",
-    stores: &[Store {
-        roots: &[Root::variable("CODE_HOME", ""), Root::home(".code").unless_set("CODE_HOME")],
-        files: &[Files { reader: &Log(Rollout { is_every_code: true }), ..ROLLOUTS }],
-    }],
+    stores: &[
+        Store {
+            roots: &[Root::variable("CODE_HOME", ""), Root::home(".code").unless_set("CODE_HOME")],
+            files: &[Files { reader: &every_code::ROLLOUTS, ..ROLLOUTS }],
+        },
+        Store {
+            roots: &[Root::variable("CODEX_HOME", "").if_holding(CATALOG), Root::home(".codex").if_holding(CATALOG)],
+            files: &[Files::new("{sessions,archived_sessions}/**/rollout-*.jsonl", &every_code::AmongCodex)],
+        },
+    ],
     fields: CODEX.fields,
     caveats: &[
-        "With only `CODEX_HOME` set, it writes among Codex's files, and its calls there count under Codex.",
+        "Its files in Codex's folder count under Codex if that folder lacks its index.",
         "Other programs that its `agent` tool runs keep their usage in their own stores.",
     ],
+    // Its other name, `code`, is also VS Code's.
+    resume: &["coder", "resume", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::line::{self, Line, Payload, Usage};
 use super::totals::{Step, Totals};
-use super::{EVENT_FIELDS, FAMILY, META_FIELDS, RECORD_FIELDS, conversation, turn_scope};
+use super::{EVENT_FIELDS, FAMILY, META_FIELDS, RECORD_FIELDS, conversation, every_code, turn_scope};
 use crate::Fields;
 use crate::read::head::Head;
 use crate::read::json::{self, Text, filled};
@@ -48,6 +48,8 @@ pub struct State {
     /// Calls made before the file named a model.
     modelless: Vec<Call>,
     pub is_every_code: bool,
+    /// Every Code's file, read as another agent's. Where Every Code's own reader has it too, that one owns it.
+    is_stray: bool,
     /// Only the last reading of a read is parsed.
     #[serde(skip)]
     quota_line: Vec<u8>,
@@ -143,6 +145,7 @@ impl State {
             cwd: self.cwd.as_deref(),
             branch: self.branch.as_deref(),
             modifiers: Modifiers { service_tier: self.service_tier.as_deref(), ..Modifiers::default() },
+            precedence: self.is_stray.into(),
             ..Origin::default()
         }
     }
@@ -220,7 +223,8 @@ impl State {
         }
         self.thread = name(&meta.id).unwrap_or(self.thread.clone());
         self.parent = meta.parent();
-        self.is_every_code |= filled(&meta.originator) == Some("code_cli_rs");
+        self.is_stray = !self.is_every_code && filled(&meta.originator) == Some(every_code::ORIGINATOR);
+        self.is_every_code |= self.is_stray;
         self.version = name(&meta.cli_version);
         self.provider = name(&meta.model_provider);
         self.cwd = json::loosely(&meta.cwd);

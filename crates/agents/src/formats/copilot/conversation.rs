@@ -1,10 +1,11 @@
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use super::events::Event;
+use crate::read::Sink;
 use crate::read::json::{self, Raw, Text, filled};
-use crate::read::{Sink, tools};
+use crate::read::utterance::Utterance;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,18 +43,15 @@ struct Shell {
 }
 
 pub fn read(event: &Event, id: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let key = |role: Role| Key::of(FAMILY, (id, role));
-    let mut say = |role, text: Option<Text>| {
-        sink.message(origin, Message::new(key(role), at, role, text.unwrap_or_default()));
-    };
+    let utterance = Utterance { origin, at, identity: Key::of(FAMILY, id) };
+    let mut say = |role, text: Option<Text>| utterance.say(role, &text.unwrap_or_default(), sink);
     match &*event.kind {
         kind @ ("user.message" | "assistant.message" | "assistant.reasoning") => {
             let Ok(said) = event.data::<Said>() else { return };
             let is_injected = said.is_autopilot_continuation == Some(true)
                 || filled(&said.source).is_some_and(|source| source != "user");
             match kind {
-                "user.message" if origin.subagent.is_some() => say(Role::Task, said.content),
-                "user.message" if is_injected => {}
+                "user.message" if is_injected && origin.subagent.is_none() => {}
                 "user.message" => say(Role::Prompt, said.content),
                 "assistant.reasoning" => say(Role::Thinking, said.content),
                 _ => {
@@ -65,10 +63,7 @@ pub fn read(event: &Event, id: &str, at: Moment, origin: &Origin<&str>, sink: &m
         "tool.execution_start" => {
             let Ok(tool) = event.data::<Execution>() else { return };
             let name = filled(&tool.tool_name).unwrap_or_default();
-            sink.message(
-                origin,
-                tools::call(key(Role::ToolCall), at, &tool.tool_call_id, name, tool.arguments.as_ref()),
-            );
+            utterance.call(&tool.tool_call_id, name, tool.arguments.as_ref(), Vec::new(), sink);
         }
         "tool.execution_complete" => {
             let Ok(tool) = event.data::<Execution>() else { return };
@@ -77,7 +72,7 @@ pub fn read(event: &Event, id: &str, at: Moment, origin: &Origin<&str>, sink: &m
             let told = tool.result.as_ref().or(tool.error.as_ref());
             let output =
                 json::string(told).or_else(|| Some(json::loosely::<Output>(told)?.content)).unwrap_or_default();
-            sink.message(origin, Message::tool_result(key(Role::ToolResult), at, &tool.tool_call_id, failed, output));
+            utterance.result(&tool.tool_call_id, failed, &output, sink);
         }
         _ => {}
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use pawtrail_model::{Call, Counts, Extras, Grain, Key, Moment, Name, Origin, Tokens};
+use pawtrail_model::{Call, Counts, Doubt, Extras, Grain, Key, Moment, Name, Origin, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::legs::{LONGEST_CHAIN, Leg, each_line_of, earlier_log, session_scope};
@@ -35,6 +35,11 @@ impl Event<'_> {
 
     pub fn starts_leg(&self) -> bool {
         matches!(&*self.kind, "session.start" | "session.resume")
+    }
+
+    pub fn ends_inherited_events(&self) -> bool {
+        let is_fork = |info: Info| &*info.info_type == "fork" && info.message.starts_with("Forked from");
+        &*self.kind == "session.info" && self.data().is_ok_and(is_fork)
     }
 
     pub fn start(&self) -> Result<Start, Flaw> {
@@ -222,8 +227,7 @@ impl Session {
             }
             "session.model_change" if event.agent_id.is_none() => self.model = event.start()?.selected_model,
             "session.info" => {
-                let is_fork = |info: Info| &*info.info_type == "fork" && info.message.starts_with("Forked from");
-                self.inherits_unknown_calls |= self.has_calls_since_shutdown && event.data().is_ok_and(is_fork);
+                self.inherits_unknown_calls |= self.has_calls_since_shutdown && event.ends_inherited_events();
             }
             "session.usage_record" => {
                 let usage = event.data::<Record>()?.usage;
@@ -285,6 +289,7 @@ impl Session {
             branch: self.branch.as_deref(),
             precedence: self.born.map_or(i64::MAX, Moment::millis),
             rank: rank as u8,
+            doubt: matches!(rank, Rank::OutputOnly).then_some(Doubt::Partial),
             ..Origin::default()
         }
     }

@@ -42,6 +42,7 @@ pub struct Legs {
     pub cwd: Option<Name>,
     /// Of the last event that can come with a call.
     pub latest: Option<Moment>,
+    pub is_fork: bool,
 }
 
 impl Legs {
@@ -71,6 +72,7 @@ impl Legs {
             let Some(event) = json::parse::<Event>(&text).ok().filter(|event| !event.is_replay()) else { return };
             let at = json::moment(&event.timestamp);
             self.latest = self.latest.max(at);
+            self.is_fork |= event.ends_inherited_events();
             if event.starts_leg() {
                 self.starts.extend(at.zip(filled(&event.id).map(|id| Leg(id.into()))));
                 self.cwd = self.cwd.take().or_else(|| event.start().ok()?.context?.cwd);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::HashMap;
-use pawtrail_model::{Call, Includes, Key, Moment, Name, Origin, RunningTotal, Scope};
+use pawtrail_model::{Call, Doubt, Includes, Key, Moment, Name, Origin, RunningTotal, Scope};
 use rusqlite::{Connection, Row};
 
 use super::legs::{Legs, session_scope};
@@ -122,10 +122,11 @@ impl Reader for DesktopTotals {
             let mut rows = statement.query([])?;
             while let Some(row) = rows.next()? {
                 let session = text(row, 7).unwrap_or_default();
-                let state = Key::of(FAMILY, (&session, [0, 1, 2].map(|column| row.get::<_, i64>(column).ok())));
+                let state = Key::of(FAMILY, (&session, [0, 1, 2, 5].map(|column| row.get::<_, i64>(column).ok())));
                 seen.insert(state);
                 if !known.as_ref().is_some_and(|known| known.contains(&state)) {
-                    let outcome = desktop_total(row, &session, source.root, sink);
+                    let outcome =
+                        desktop_total(row, &session, source.root, known.is_some().then(|| source.modified()), sink);
                     sink.unless_flawed(format_args!("session {session}"), outcome);
                 }
             }
@@ -134,24 +135,32 @@ impl Reader for DesktopTotals {
     }
 }
 
-fn desktop_total(row: &Row, session: &str, home: &Path, sink: &mut Sink) -> Result<(), Flaw> {
+/// `changed` is when the database last changed, if the row is new since an earlier read.
+fn desktop_total(row: &Row, session: &str, home: &Path, changed: Option<Moment>, sink: &mut Sink) -> Result<(), Flaw> {
     let tokens = tokens(counts(row)?);
     if tokens.is_zero() {
         return Ok(());
     }
     let (legs, model, rank) = (Legs::of(home, session), text(row, 8), Rank::DesktopTotal as u8);
-    legs.starts.iter().for_each(|(_, leg)| sink.claim(leg.calls(), rank));
-    // A total holds the calls up to its time, which only the log tells; the minute allows for a log that lags.
-    // With no log, it cannot be set against other calls, and counts only if there are none.
-    let (at, scope) = match legs.latest {
-        Some(latest) => (latest.plus(Moment::MINUTE), None),
-        None => (created(row)?, Some(session_scope(session))),
-    };
-    let origin = Origin { session, model: model.as_deref(), cwd: legs.cwd.as_deref(), rank, ..Origin::default() };
-    // Its credits are left out: those of the calls that it holds would be added to them.
-    let parts = vec![sink.part(origin, tokens, credits(None))];
+    if !legs.is_fork {
+        legs.starts.iter().for_each(|(_, leg)| sink.claim(leg.calls(), rank));
+    }
+    // The log tells best when the total last grew; the minute allows for a log that lags.
+    let at = legs.latest.map(|latest| latest.plus(Moment::MINUTE)).or(changed).map_or_else(|| created(row), Ok)?;
+    let doubt = legs.is_fork.then_some(Doubt::UnclearFork);
+    let origin =
+        Origin { session, model: model.as_deref(), cwd: legs.cwd.as_deref(), rank, doubt, ..Origin::default() };
+    let parts = vec![sink.part(origin, tokens, credits(row.get(5).ok()))];
     let series = Key::of(FAMILY, ("desktop", session));
-    sink.total(RunningTotal { series, at, includes: Includes::SessionCalls, inherited: false, scope, parts });
+    // A fork's total may hold its source's calls, so only its later growth is surely its own.
+    sink.total(RunningTotal {
+        series,
+        at,
+        includes: Includes::WholeSession,
+        inherited: legs.is_fork,
+        scope: None,
+        parts,
+    });
     Ok(())
 }
 

@@ -29,6 +29,7 @@ pub const HERMES: Agent = Agent {
         "It keeps sums for each session and model, not calls, so their dates are coarse.",
         "A title's call is stored without its cache counts, and that of a `/compress` not at all.",
     ],
+    resume: &["hermes", "--resume", "{session}"],
     evidence: Evidence::Recording,
     ..Agent::DEFAULTS
 };
@@ -37,6 +38,7 @@ pub const AUGURE_DESKTOP: Agent = Agent {
     id: "augure-desktop",
     label: "Augure Desktop",
     stores: &[Store { roots: &[Root::home(".augure-desktop")], files: FILES }],
+    resume: &[],
     evidence: Evidence::PeerReaders,
     ..HERMES
 };

@@ -11,18 +11,12 @@ use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink, Source};
 
 #[derive(Deserialize)]
-pub struct Row<'a> {
+struct Row<'a> {
     #[serde(borrow)]
     id: Text<'a>,
     role: Text<'a>,
     parts: Option<Raw<'a>>,
     metadata: Option<Spent<'a>>,
-}
-
-impl Row<'_> {
-    pub fn time(&self) -> Option<Moment> {
-        self.metadata.as_ref()?.time()
-    }
 }
 
 /// A message's metadata, a tool's own use of a model, or a line with no message.
@@ -116,7 +110,11 @@ impl LineFormat for Chat {
         if !is_answer && (&*row.role != "user" || !sink.wants_conversation()) {
             return Ok(());
         }
-        let (at, spent) = row.time().zip(row.metadata.as_ref()).ok_or(Flaw::Missing("metadata.timestamp"))?;
+        let (at, spent) = row
+            .metadata
+            .as_ref()
+            .and_then(|spent| Some((spent.time()?, spent)))
+            .ok_or(Flaw::Missing("metadata.timestamp"))?;
         let is_summary = spent.compacted.as_ref().is_some_and(|mark| mark.get() != "false");
         if sink.wants_conversation() && !is_summary && spent.synthetic != Some(true) {
             conversation::read(&row.id, is_answer, &row.parts, at, &workspace.origin(spent.model()), sink);

@@ -1,8 +1,9 @@
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Sink, edits, tools};
 
 #[derive(Deserialize)]
@@ -38,17 +39,13 @@ struct FileArguments {
 }
 
 pub fn read(id: &str, is_answer: bool, parts: &Option<Raw>, mut at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let speaker = match origin.subagent {
-        _ if is_answer => Role::Answer,
-        Some(_) => Role::Task,
-        None => Role::Prompt,
-    };
+    let speaker = if is_answer { Role::Answer } else { Role::Prompt };
     for (number, part) in json::items::<Part>(parts).into_iter().enumerate() {
         at = part.timestamp.and_then(Moment::from_millis).unwrap_or(at);
-        let key = |is_result: bool| Key::of(FAMILY, (id, number, is_result));
+        let said = Utterance { origin, at, identity: Key::of(FAMILY, (id, number)) };
         if &*part.kind != "dynamic-tool" {
             let role = if &*part.kind == "reasoning" { Role::Thinking } else { speaker };
-            sink.message(origin, Message::new(key(false), at, role, part.text.unwrap_or_default()));
+            said.say(role, &part.text.unwrap_or_default(), sink);
             continue;
         }
         let [id, name] = [&part.tool_call_id, &part.tool_name].map(|text| filled(text).unwrap_or_default());
@@ -56,12 +53,11 @@ pub fn read(id: &str, is_answer: bool, parts: &Option<Raw>, mut at: Moment, orig
             let FileArguments { path, old_string, new_string, new_lines } = file;
             edits::between(&path, old_string, new_string.or(new_lines.map(|lines| lines.join("\n"))))
         });
-        let call = tools::call(key(false), at, id, name, part.input.as_ref());
-        sink.message(origin, tools::editing(call, Vec::from_iter(edit)));
+        said.call(id, name, part.input.as_ref(), Vec::from_iter(edit), sink);
         if part.output.is_some() {
             let Outcome { success, output, content, diff, error } = json::loosely(&part.output).unwrap_or_default();
             let text = output.or(content).or(diff).or(error).unwrap_or_else(|| tools::text_or_json(&part.output));
-            sink.message(origin, Message::tool_result(key(true), at, id, success == Some(false), text));
+            said.result(id, success == Some(false), &text, sink);
         }
     }
 }

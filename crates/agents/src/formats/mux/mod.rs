@@ -43,7 +43,7 @@ pub const MUX: Agent = Agent {
     fields: &[&TURN_FIELDS],
     caveats: &[
         "Counts are stored for a whole turn, so no long-context rate is applied.",
-        "In a workspace with forks or subagents, messages that were cleared before pawtrail saw them may be missed.",
+        "In a fork, messages that were cleared before pawtrail saw them count only beyond the size of what it copied.",
     ],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS

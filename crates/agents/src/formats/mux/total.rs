@@ -1,16 +1,12 @@
 //! A workspace's running total, which still holds what was cleared or edited out of its chat.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
 
 use pawtrail_model::{Counts, Extras, Includes, Key, Moment, Name, Origin, Reported, RunningTotal, Scope, Tokens, Usd};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::FAMILY;
-use super::chat::Row;
 use super::workspace::{self, ROLLED_UP, Workspace};
 use crate::read::json::{self, Count};
 use crate::read::{Progress, ReadError, Reader, Sink, Source};
@@ -65,14 +61,6 @@ fn scope_of_totals(workspace: &str) -> Scope {
     Scope::of(FAMILY, ("total", workspace))
 }
 
-fn first_message_time(chat: &Path) -> Option<Moment> {
-    const LONGEST: u64 = 64 << 20;
-    let mut line = Vec::new();
-    let file = File::open(Some(chat).filter(|chat| chat.is_file())?).ok()?;
-    BufReader::new(file.take(LONGEST)).read_until(b'\n', &mut line).ok()?;
-    json::parse::<Row>(&json::text_of(&line)).ok()?.time()
-}
-
 impl Reader for Total {
     fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
         let stated: Stated = json::parse(&json::read_document(source.path)?)?;
@@ -87,23 +75,22 @@ impl Reader for Total {
         let last_ranked = usize::from(u8::MAX - ROLLED_UP - 1);
         let (rank, inherited) = (u8::MAX - generation.min(last_ranked) as u8, generation > last_ranked);
         let workspace = Workspace::of(source);
-        // A fork's total leaves out the messages that it copied, until Mux rebuilds it from the chat.
-        let starts_earlier = |chat: &&str| {
-            let first = |created| Some(first_message_time(&source.path.with_file_name(chat))? < created);
-            workspace.created.and_then(first) == Some(true)
-        };
-        let holds_copies = ["chat-archive.jsonl", "chat.jsonl"].iter().any(starts_earlier);
+        // Only a chat's own requests leave a time.
         let at = stated.last_request.and_then(|request| Moment::from_millis(request.timestamp));
-        if let Some(at) = at.filter(|_| !holds_copies) {
-            let part = |(model, buckets): (&Name, &Buckets)| {
-                let (tokens, extras) = buckets.spent();
-                sink.part(Origin { rank, ..workspace.origin(Some(model)) }, tokens, extras)
-            };
-            let parts = stated.by_model.iter().map(part).collect();
-            let series = Key::of(FAMILY, ("total", &workspace.id, generation));
-            let scope = Some(scope_of_totals(&workspace.id));
-            sink.total(RunningTotal { series, at, includes: Includes::SessionCalls, inherited, scope, parts });
-        }
+        let part = |(model, buckets): (&Name, &Buckets)| {
+            let (tokens, extras) = buckets.spent();
+            sink.part(Origin { rank, ..workspace.origin(Some(model)) }, tokens, extras)
+        };
+        let parts = stated.by_model.iter().map(part).collect();
+        sink.total(RunningTotal {
+            series: Key::of(FAMILY, ("total", &workspace.id, generation)),
+            at: at.unwrap_or_else(|| source.modified()),
+            // A fork's total leaves out the messages that it copied, but only until Mux rebuilds it from the chat.
+            includes: Includes::SessionCopies,
+            inherited,
+            scope: Some(scope_of_totals(&workspace.id)),
+            parts,
+        });
         Ok(Progress::WHOLE)
     }
 }

@@ -50,8 +50,7 @@ pub struct Workspace {
     pub id: Name,
     removed_subagent: Option<Name>,
     project: Option<Name>,
-    pub created: Option<Moment>,
-    /// A workspace owns its messages before any fork of it does.
+    /// A workspace owns its messages before any fork of it does. This moves tokens between sessions, and no total.
     seniority: i64,
 }
 
@@ -64,7 +63,7 @@ impl Workspace {
         let created = listed.as_ref().and_then(|((_, listed), _)| Moment::parse(listed.created_at.as_deref()?));
         let seniority = created.map(Moment::millis).or(listed.as_ref().map(|(_, place)| *place)).unwrap_or(i64::MAX);
         let project = listed.map(|((project, _), _)| project);
-        Self { id: id.into(), removed_subagent: subagent.map(Name::new), project, created, seniority }
+        Self { id: id.into(), removed_subagent: subagent.map(Name::new), project, seniority }
     }
 
     pub fn scope(&self) -> Scope {

@@ -4,11 +4,17 @@ use foldhash::{HashMap, HashSet};
 use pawtrail_model::{Moment, Name};
 use rusqlite::Connection;
 
+use super::Dialect;
+use super::message::MessageData;
 use crate::read::database::{Columns, text};
-use crate::read::json;
+use crate::read::json::{self, filled};
 
 #[derive(Default)]
-pub struct Imports(HashMap<Name, Vec<Import>>);
+pub struct Imports {
+    by_session: HashMap<Name, Vec<Import>>,
+    /// The time and role of each message that was brought, which a fork keeps when it copies one under a new id.
+    marks: HashSet<(Moment, Name)>,
+}
 
 struct Import {
     millis: i64,
@@ -30,25 +36,45 @@ impl Imports {
             while let Some(row) = rows.next()? {
                 let import =
                     Import { millis: row.get(1)?, messages: text(row, 2).and_then(|ids| json::parse(&ids).ok()) };
-                imports.0.entry(text(row, 0).unwrap_or_default().into()).or_default().push(import);
+                imports.by_session.entry(text(row, 0).unwrap_or_default().into()).or_default().push(import);
             }
         }
         Ok(imports)
     }
 
+    /// Only the conversation needs these marks. Copied counts give way to a claim, in whichever order they are read.
+    pub fn mark_messages(&mut self, connection: &Connection) -> rusqlite::Result<()> {
+        for session in self.by_session.keys() {
+            let mut statement = connection.prepare_cached("SELECT id, data FROM message WHERE session_id = ?")?;
+            let mut rows = statement.query([session.as_str()])?;
+            while let Some(row) = rows.next()? {
+                let [id, data] = [0, 1].map(|column| text(row, column).unwrap_or_default());
+                let Ok(data) = json::parse::<MessageData>(&data) else { continue };
+                let created = data.created(Dialect::Mimo).ok().filter(|created| self.brought(session, &id, *created));
+                self.marks.extend(created.zip(filled(&data.role).map(Name::new)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn has_copy(&self, created: Moment, role: &str) -> bool {
+        !self.marks.is_empty() && self.marks.contains(&(created, role.into()))
+    }
+
     pub fn brought(&self, session: &str, message: &str, created: Moment) -> bool {
-        self.0.get(session).into_iter().flatten().any(|import| match &import.messages {
+        self.by_session.get(session).into_iter().flatten().any(|import| match &import.messages {
             Some(messages) => messages.contains(message),
             None => created.millis() < import.millis,
         })
     }
 
     pub fn latest(&self) -> i64 {
-        self.0.values().flatten().map(|import| import.millis).max().unwrap_or_default()
+        self.by_session.values().flatten().map(|import| import.millis).max().unwrap_or_default()
     }
 
     pub fn sessions_after(&self, millis: i64) -> impl Iterator<Item = &str> {
-        let recent = self.0.iter().filter(move |(_, imports)| imports.iter().any(|import| import.millis > millis));
+        let recent =
+            self.by_session.iter().filter(move |(_, imports)| imports.iter().any(|import| import.millis > millis));
         recent.map(|(session, _)| session.as_str())
     }
 }

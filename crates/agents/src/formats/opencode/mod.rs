@@ -94,7 +94,7 @@ pub const MIMO: Agent = Agent {
     ],
     caveats: &[
         "The calls that make a title or suggest a prompt are billed but not stored.",
-        "Sessions that it imported from other agents are left out.",
+        "Sessions that it imported from other agents are left out, as are their copies in forks.",
         ONE_LIFETIME,
     ],
     resume: &["mimo", "--session", "{session}"],

@@ -52,7 +52,10 @@ impl Reader for Tables {
             };
             let resumed = cursor.and_then(decode_cursor).filter(fits);
             let extent = if resumed.is_some() { Extent::Continued } else { Extent::Whole };
-            let imports = if self.0 == Dialect::Mimo { Imports::of(connection)? } else { Imports::default() };
+            let mut imports = if self.0 == Dialect::Mimo { Imports::of(connection)? } else { Imports::default() };
+            if sink.wants_conversation() {
+                imports.mark_messages(connection)?;
+            }
             next.last_import = imports.latest();
             let parts_query = exists[2].then(|| parts_query(connection)).transpose()?;
             let session_queries = session_queries(connection)?;
@@ -175,7 +178,7 @@ impl Pass<'_, '_> {
         let written = row.get(3).ok().filter(|_| self.dialect == Dialect::ZCode).and_then(Moment::from_millis);
         let created = data.created(self.dialect).or_else(|flaw| written.ok_or(flaw));
         let Some(created) = self.sink.unless_flawed(format_args!("{table} {id}"), created) else { return Ok(true) };
-        if self.imports.brought(&session_id, &id, created) {
+        if self.imports.brought(&session_id, &id, created) || self.imports.has_copy(created, role) {
             data.disown(created, self.sink);
             return Ok(true);
         }

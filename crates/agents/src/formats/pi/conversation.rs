@@ -89,7 +89,7 @@ impl Talk {
                 let is_kept = |message: &Message| match relay {
                     Some(Relay::Bookkeeping) => false,
                     Some(Relay::CodexTurn(_) | Relay::CodexDetail) => message.tool.is_none(),
-                    Some(Relay::ClaudeCode) | None => true,
+                    Some(Relay::ClaudeCode | Relay::OtherProgram) | None => true,
                 };
                 let messages = self.messages(dialect, said, times, origin);
                 messages.into_iter().filter(is_kept).for_each(|message| sink.message(origin, message));

@@ -7,6 +7,7 @@ mod applied;
 mod conversation;
 mod entry;
 mod lineage;
+mod moved;
 pub mod openclaw;
 mod session;
 
@@ -37,6 +38,8 @@ const ANSWER_FIELDS: Fields = Fields {
 const DESCENDANT: Agent = Agent { fields: &[&ANSWER_FIELDS], evidence: Evidence::AgentSource, ..Agent::DEFAULTS };
 const UNCOUNTED_COMPACTION: &str = "Compaction calls are billed but leave no counts.";
 const GUESSED_MODEL: &str = "A compaction names no model, and is priced as the one in use before it.";
+const IN_PROJECTS: &str =
+    "Sessions that are kept inside a project are found once any store names that project, or pawtrail is run in it.";
 
 pub const PI: Agent = Agent {
     id: "pi",
@@ -47,12 +50,16 @@ pub const PI: Agent = Agent {
             Root::home(".pi/agent/sessions"),
             Root::variable("PI_CODING_AGENT_DIR", "sessions"),
             Root::variable("PI_CODING_AGENT_SESSION_DIR", ""),
-            Root::listed_in(&Root::home(".pi/agent/settings.json"), session_folder),
-            Root::listed_in(&Root::variable("PI_CODING_AGENT_DIR", "settings.json"), session_folder),
+            Root::listed_for_projects_in(&Root::home(".pi/agent/settings.json"), session_folder),
+            Root::listed_for_projects_in(&Root::variable("PI_CODING_AGENT_DIR", "settings.json"), session_folder),
         ],
         files: &[Files::new("**/*.jsonl", &Log(Entries(Dialect::Pi)))],
     }],
-    caveats: &[GUESSED_MODEL, "An extension that reports a subagent's sum and also saves its session counts twice."],
+    caveats: &[
+        GUESSED_MODEL,
+        "An extension that reports a subagent's sum and also saves its session counts twice.",
+        IN_PROJECTS,
+    ],
     resume: &["pi", "--session", "{session}"],
     evidence: Evidence::Recording,
     ..DESCENDANT
@@ -64,7 +71,10 @@ fn session_folder(settings: &[u8]) -> Vec<String> {
         #[serde(rename = "sessionDir")]
         folder: String,
     }
-    json::parse::<Settings>(&json::text_of(settings)).into_iter().map(|settings| settings.folder).collect()
+    json::parse::<Settings>(json::text_of(settings).trim_start_matches('\u{feff}'))
+        .into_iter()
+        .map(|settings| settings.folder)
+        .collect()
 }
 
 const OMP_RENAMED: Root = Root::variable_within("PI_CONFIG_DIR", &HOME);
@@ -111,9 +121,10 @@ pub const GJC: Agent = Agent {
             Root::variable_within("GJC_CONFIG_DIR", &HOME).at("agent/sessions"),
             Root::variable("XDG_DATA_HOME", "gjc/sessions").on(UNIX),
         ],
-        files: PLAIN,
+        files: &[Files::new("**/*.jsonl", &moved::Movable)],
     }],
     caveats: &[UNCOUNTED_COMPACTION],
+    resume: &["gjc", "--resume", "{session}"],
     ..DESCENDANT
 };
 
@@ -125,15 +136,18 @@ pub const SENPI: Agent = Agent {
             Root::variable("SENPI_CODING_AGENT_DIR", "sessions"),
             Root::home(".senpi/agent/sessions").unless_set("SENPI_CODING_AGENT_DIR"),
             Root::variable("SENPI_CODING_AGENT_SESSION_DIR", ""),
-            Root::each_project(".senpi/agent/sessions"),
+            Root::listed_for_projects_in(&Root::home(".senpi/agent/settings.json"), session_folder),
+            Root::at_or_above_each_project(".senpi/agent/sessions"),
             Root::each_project(".omo/senpi-task/children"),
         ],
         files: PLAIN,
     }],
     caveats: &[
         GUESSED_MODEL,
-        "Calls through `claude-sdk-oauth` may be in Claude Code's logs too, and then count under both.",
+        "Calls through `claude-sdk-oauth` may be in Claude Code's logs too, and then count under both. Reports mark them.",
+        IN_PROJECTS,
     ],
+    resume: &["senpi", "--session", "{session}"],
     ..DESCENDANT
 };
 
@@ -141,7 +155,7 @@ pub const OMO: Agent = Agent {
     id: "omo",
     label: "OMO",
     stores: &[Store { roots: &[Root::home(".omo/agent/sessions"), Root::home(".omo/sessions")], files: PLAIN }],
-    caveats: SENPI.caveats,
+    caveats: &[SENPI.caveats[0], SENPI.caveats[1]],
     evidence: Evidence::PeerReaders,
     ..DESCENDANT
 };
@@ -163,6 +177,7 @@ pub const KIMCHI: Agent = Agent {
         files: &[Files::new("**/*.jsonl", &Log(Entries(Dialect::Kimchi))).except(&["agent-outputs"])],
     }],
     caveats: &[GUESSED_MODEL],
+    resume: &["kimchi", "--session", "{session}"],
     ..DESCENDANT
 };
 
@@ -187,8 +202,9 @@ pub const PRIME_AGENT: Agent = Agent {
     }],
     caveats: &[
         UNCOUNTED_COMPACTION,
-        "A fork can fold a child agent's usage into the call that started it. Only the original session corrects that.",
+        "A fork can fold a child agent's usage into the call that started it. Only the original session corrects that, and without it reports mark the call.",
         "A file that is written by plain Python leaves no edit.",
     ],
+    resume: &["prime-agent", "--resume", "{session}"],
     ..DESCENDANT
 };

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use pawtrail_model::{Call, Counts, Extras, Key, Merge, Moment, Name, Origin, Reported, Tokens, Usd};
+use pawtrail_model::{Call, Content, Counts, Doubt, Extras, Key, Merge, Moment, Name, Origin, Reported, Tokens, Usd};
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Talk;
 use super::entry::{self, Entry, Said, Usage};
 use super::openclaw::relay::Relay;
-use super::{ANSWER_FIELDS, FAMILY, lineage};
+use super::{ANSWER_FIELDS, FAMILY, lineage, openclaw};
+use crate::formats::claude;
 use crate::read::head::Head;
 use crate::read::json::{self, Count, Text, filled};
 use crate::read::log::LineFormat;
@@ -23,7 +24,7 @@ pub enum Dialect {
     Pi,
     /// Takes only Oh My Pi's files from such a folder.
     OmpAmongPi,
-    /// A session that names a parent and copies none of its entries is a subagent.
+    /// A session that copies none of its parent's entries is a subagent, if that parent can have started it.
     Kimchi,
     /// A child agent's usage gets folded into the answer that started it.
     Prime,
@@ -37,11 +38,15 @@ pub struct State {
     stage: Stage,
     pub id: Name,
     pub parent: Option<Name>,
-    /// A parent or the source of a fork, until the first entry shows which.
+    /// Kept only where the parent's file must be found beside it.
+    file: Option<String>,
+    /// The file of a parent or of a fork's source, until the first entry shows which.
     forebear: Option<Name>,
     /// The oldest session that holds a call owns it.
     born: Option<Moment>,
     cwd: Option<Name>,
+    /// Where the session was moved to, which holds for all of it, and how often it was moved.
+    pub moved: Option<(Name, u32)>,
     provider: Option<Name>,
     model: Option<Name>,
     has_title_line: bool,
@@ -87,10 +92,13 @@ impl LineFormat for Entries {
     fn start(&self, source: &Source, _: &mut Sink) -> State {
         let is_kimchis = self.0 == Dialect::Pi && source.root.ends_with("kimchi/harness/sessions");
         let enclosing = lineage::enclosing_session(source);
+        let id = Name::new(lineage::session_named_by(&source.path.to_string_lossy()));
+        let spawner = || (self.0 == Dialect::OpenClaw).then(|| openclaw::spawner_of(&id, source)).flatten();
         State {
             stage: if is_kimchis { Stage::AnotherAgents } else { Stage::BeforeHeader },
-            id: lineage::session_named_by(&source.path.to_string_lossy()).into(),
-            parent: enclosing.map(|(_, id)| id.into()),
+            parent: enclosing.map(|(_, id)| id.into()).or_else(spawner),
+            id,
+            file: (self.0 == Dialect::Kimchi).then(|| source.path.to_string_lossy().into()),
             // A fork copies its subagents' files, headers and all, so only the folder tells the copy.
             born: enclosing.map(|(born, _)| born),
             ..State::default()
@@ -135,7 +143,9 @@ impl LineFormat for Entries {
             _ if state.stage != Stage::Entries => return Ok(()),
             kind => {
                 if let Some(forebear) = state.forebear.take() {
-                    state.parent = Some(forebear).filter(|_| at >= state.born);
+                    let is_subagent = at >= state.born
+                        && state.file.as_ref().is_some_and(|own| lineage::may_have_started(&forebear, own.as_ref()));
+                    state.parent = is_subagent.then(|| lineage::session_named_by(&forebear).into());
                 }
                 self.count(state, kind, &entry, at, sink)?;
             }
@@ -146,6 +156,12 @@ impl LineFormat for Entries {
             state.talk = talk;
         }
         Ok(())
+    }
+
+    fn pause(&self, state: &mut State, sink: &mut Sink) {
+        if state.stage == Stage::AnotherAgents {
+            sink.content = Content::AnotherAgents;
+        }
     }
 }
 
@@ -173,14 +189,16 @@ impl State {
 
 impl Entries {
     fn origin<'a>(&self, state: &'a State) -> Origin<&'a str> {
+        // What was read after a move takes the place of what was read before it.
+        let moves = state.moved.as_ref().map_or(0, |(_, moves)| *moves);
         Origin {
             session: state.parent.as_ref().unwrap_or(&state.id),
             subagent: state.parent.as_ref().map(|_| state.id.as_str()),
             model: state.model.as_deref(),
             provider: state.provider.as_deref(),
-            cwd: state.cwd.as_deref(),
+            cwd: state.moved.as_ref().map(|(cwd, _)| cwd).or(state.cwd.as_ref()).map(Name::as_str),
             merge: if self.0 == Dialect::Prime { Merge::Smallest } else { Merge::Largest },
-            precedence: state.born.map_or(i64::MAX, Moment::millis),
+            precedence: state.born.map_or(i64::MAX, Moment::millis) - i64::from(moves),
             ..Origin::default()
         }
     }
@@ -199,10 +217,12 @@ impl Entries {
         state.id = filled(&header.id).unwrap_or(&state.id).into();
         state.cwd = filled(&header.cwd).map(Name::new);
         state.born = state.born.or(at);
-        let forebear = filled(&header.parent_session).map(lineage::session_named_by).map(Name::new);
+        let forebear = filled(&header.parent_session);
         match self.0 {
-            Dialect::Kimchi => state.forebear = forebear,
-            Dialect::Prime if header.rlm_depth.is_some_and(|depth| depth > 0) => state.parent = forebear,
+            Dialect::Kimchi => state.forebear = forebear.map(Name::new),
+            Dialect::Prime if header.rlm_depth.is_some_and(|depth| depth > 0) => {
+                state.parent = forebear.map(lineage::session_named_by).map(Name::new)
+            }
             _ => {}
         }
     }
@@ -270,13 +290,15 @@ impl Entries {
         sink: &mut Sink,
     ) -> Result<(), Flaw> {
         let relay = Relay::of(said).filter(|_| self.0 == Dialect::OpenClaw);
-        let (rank, scope) = match relay {
-            None => (0, None),
-            Some(Relay::CodexTurn(scope)) => (1, Some(scope)),
-            Some(Relay::Bookkeeping | Relay::CodexDetail | Relay::ClaudeCode) => return Ok(()),
-        };
         let started = entry::moment(&said.timestamp);
-        let at = at.or(started).ok_or(Flaw::Missing("timestamp"))?;
+        let at = at.or(started).ok_or(Flaw::Missing("timestamp"));
+        let (scope, at) = match relay {
+            None | Some(Relay::OtherProgram) => (None, at?),
+            Some(Relay::CodexTurn(scope)) => (Some(scope), at?),
+            // A rewrite changes an entry's time, and keeps its message's.
+            Some(Relay::ClaudeCode) => at.map(|at| (Some(claude::hour_scope(started.unwrap_or(at))), at))?,
+            Some(Relay::Bookkeeping | Relay::CodexDetail) => return Ok(()),
+        };
         state.switch_model(filled(&said.provider), filled(&said.response_model).or(filled(&said.model)));
 
         let usage = said.usage.as_ref();
@@ -303,7 +325,10 @@ impl Entries {
             let (provider, model) = (provider.map(Name::new), model.map(Name::new));
             state.folded.insert(id.into(), Folded { key, at, own_total, provider, model });
         }
-        let origin = Origin { rank, provider, model, ..self.origin(state) };
+        // Senpi runs Claude Code under this name, which may keep a transcript of its own.
+        let may_repeat = is_folded || provider == Some("claude-sdk-oauth");
+        let doubt = relay.map(|_| Doubt::Partial).or(may_repeat.then_some(Doubt::MayRepeat));
+        let origin = Origin { rank: scope.is_some().into(), provider, model, doubt, ..self.origin(state) };
         if let Some(mut call) = billed(key, at, (tokens, cost.filter(|_| !is_folded))) {
             call.scope = scope;
             sink.call(&origin, call);

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use pawtrail_model::{Call, Counts, Extras, Grain, Key, Merge, Moment, Name, Origin, Scope};
+use pawtrail_model::{Call, Content, Counts, Doubt, Extras, Grain, Key, Merge, Moment, Name, Origin, Scope};
 use serde::Deserialize;
 
 use super::replay::{Node, Replay};
@@ -65,7 +65,8 @@ impl Reader for Chats {
         let fields = replay.document.fields().ok_or(Flaw::Missing("requests"))?;
         let [id, title, created] =
             ["sessionId", "customTitle", "creationDate"].map(|key| fields.remove(key).unwrap_or_default().into_json());
-        let requests = fields.get_mut("requests").and_then(Node::items).map(std::mem::take).unwrap_or_default();
+        let requests = fields.get_mut("requests").and_then(Node::items).map(std::mem::take);
+        let (is_understood, requests) = (requests.is_some(), requests.unwrap_or_default());
 
         let id = json::parse::<Name>(&id).unwrap_or_else(|_| source.stem().into());
         let cwd = working_directory(source);
@@ -81,6 +82,9 @@ impl Reader for Chats {
             let text = request.into_json();
             let outcome = json::parse(&text).and_then(|request| chat.take(&request, number == last, sink));
             has_any |= sink.unless_flawed(format_args!("request {number}"), outcome) == Some(true);
+        }
+        if is_understood && !has_any && sink.damage.skipped == 0 {
+            sink.content = Content::AnotherAgents;
         }
         if has_any && let Ok(title) = json::parse::<String>(&title) {
             sink.title(&id, &title, false);
@@ -142,7 +146,8 @@ impl Chat<'_> {
             Some(scope) if is_finished && !call.is_empty() => sink.claim(scope, 0),
             scope => call.scope = scope,
         }
-        sink.call(&Origin { grain: Grain::Sum, merge: Merge::Latest, rank: u8::from(!is_finished), ..origin }, call);
+        let (rank, doubt) = (u8::from(!is_finished), Some(Doubt::LastPrompt));
+        sink.call(&Origin { grain: Grain::Sum, merge: Merge::Latest, rank, doubt, ..origin }, call);
         Ok(true)
     }
 }

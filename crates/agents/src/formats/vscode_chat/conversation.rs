@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
-use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Edit, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
-use super::FAMILY;
 use super::chat::{Metadata, Request};
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Sink, tools};
 
 #[derive(Deserialize)]
@@ -56,11 +56,10 @@ struct Rendered<'a> {
 }
 
 pub fn read(request: &Request, metadata: &Metadata, turn: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let key = |role: Role, part: &str| Key::of(FAMILY, (turn, role, part));
-    let said = |role, text: &str| Message::new(key(role, ""), at, role, text.trim());
+    let said = Utterance { origin, at, identity: turn };
     let typed = || json::loosely::<Typed>(&request.message).map(|typed| typed.text);
     let prompt = json::string(&request.message).map(String::from).or_else(typed);
-    sink.message(origin, said(Role::Prompt, &prompt.unwrap_or_default()));
+    said.say(Role::Prompt, prompt.unwrap_or_default().trim(), sink);
 
     let (mut answer, mut thinking, mut edits) = (String::new(), String::new(), Vec::new());
     for part in json::items::<Part>(&request.response) {
@@ -74,25 +73,23 @@ pub fn read(request: &Request, metadata: &Metadata, turn: Key, at: Moment, origi
             Some(_) => {}
         }
     }
-    sink.message(origin, said(Role::Thinking, &thinking));
+    said.say(Role::Thinking, thinking.trim(), sink);
 
     let results: BTreeMap<String, Raw> = json::loosely(&metadata.tool_call_results).unwrap_or_default();
     for call in json::items::<Round>(&metadata.tool_call_rounds).iter().flat_map(|round| &round.calls) {
         let is_edit = matches!(&*call.name, "replace_string_in_file" | "create_file");
         let read_call = if is_edit { tools::editing_call } else { tools::call };
-        let message = read_call(key(Role::ToolCall, &call.id), at, &call.id, &call.name, call.arguments.as_ref());
-        edits.retain(|shown: &Edit| message.edits.iter().all(|asked| asked.path != shown.path));
-        sink.message(origin, message);
+        let asked = read_call(turn, at, &call.id, &call.name, call.arguments.as_ref()).edits;
+        edits.retain(|shown: &Edit| asked.iter().all(|asked| asked.path != shown.path));
+        said.call(&call.id, &call.name, call.arguments.as_ref(), asked, sink);
         if let Some(result) = results.get(&*call.id) {
-            let output = rendered_text(result, 0);
-            sink.message(origin, Message::tool_result(key(Role::ToolResult, &call.id), at, &call.id, false, output));
+            said.result(&call.id, false, &rendered_text(result, 0), sink);
         }
     }
     if !edits.is_empty() {
-        let call = Message::tool_call(key(Role::ToolCall, ""), at, &turn.to_string(), "textEditGroup", "");
-        sink.message(origin, call.with_edits(edits));
+        said.call(&turn.to_string(), "textEditGroup", None, edits, sink);
     }
-    sink.message(origin, said(Role::Answer, &answer));
+    said.say(Role::Answer, answer.trim(), sink);
 }
 
 impl Part<'_> {

@@ -16,7 +16,7 @@ pub const COPILOT_VSCODE: Agent = Agent {
     stores: &[Store { roots: &[Root::in_editors("")], files: &files(&Chats::Copilot) }],
     fields: &[&REQUEST_FIELDS],
     caveats: &[
-        "Only the last prompt of each turn is stored, with no cache counts. Input is a lower bound, and its price is rough.",
+        "Only the last prompt of each turn is stored, with no cache counts. Input is a lower bound, and is priced as cached, so cost is one too.",
         "Many older turns have no counts at all.",
         "VS Code keeps 400 chats for each workspace and deletes the oldest.",
     ],

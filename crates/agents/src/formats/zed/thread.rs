@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use pawtrail_model::{Call, Counts, Extras, Grain, Key, Moment, Origin, Scope, Tokens};
+use pawtrail_model::{Call, Counts, Doubt, Extras, Grain, Key, Moment, Origin, Scope, Tokens};
 use serde::Deserialize;
 
 use super::{FAMILY, THREAD_FIELDS, conversation};
@@ -116,7 +116,7 @@ fn count(thread: &Thread, id: &str, at: Moment, origin: Origin<&str>, sink: &mut
         sink.sole_total(Key::of(FAMILY, id), at, Some(scope), origin, tokens, Extras::default());
     } else {
         // Editing a prompt drops the later turns, and a sum of them that fell would be taken for a fresh start.
-        let origin = Origin { grain: Grain::Sum, rank: 1, ..origin };
+        let origin = Origin { grain: Grain::Sum, rank: 1, doubt: Some(Doubt::Partial), ..origin };
         for (turn, usage) in &turns {
             sink.call(&origin, Call::new(Key::of(FAMILY, (id, turn)), at, usage.tokens()).with_scope(scope));
         }

@@ -1,9 +1,10 @@
-use pawtrail_model::{Call, Counts, Key, Message, Name, Origin, Role};
+use pawtrail_model::{Call, Counts, Key, Name, Origin, Role};
 use serde::Deserialize;
 
 use super::{FAMILY, session_scope};
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Sink, Source, tools};
 
 /// The layout from before the database: a file for each session, and a line for each message.
@@ -54,8 +55,8 @@ impl LineFormat for Transcript {
             _ => return Ok(()),
         };
         if let Some(at) = at.filter(|_| sink.wants_conversation()) {
-            let text = tools::text_of_content(&line.content);
-            sink.message(&origin, Message::new(Key::of(FAMILY, (at, role, &text)), at, role, text));
+            let said = Utterance { origin: &origin, at, identity: Key::of(FAMILY, at) };
+            said.say(role, &tools::text_of_content(&line.content), sink);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::ENTRIES;
+use super::{ENTRIES, spawner_of};
 use crate::formats::pi::session::State;
 use crate::read::json::{self, Text};
 use crate::read::log::LineFormat;
@@ -13,7 +13,7 @@ impl LineFormat for Cold {
     type State = State;
 
     fn start(&self, source: &Source, _: &mut Sink) -> State {
-        State::of_session(source.stem(), None)
+        State::of_session(source.stem(), spawner_of(source.stem(), source))
     }
 
     fn line(&self, state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> {

@@ -7,6 +7,7 @@ mod tables;
 
 use cold::Cold;
 use tables::Tables;
+pub(super) use tables::spawner_of;
 
 use super::ANSWER_FIELDS;
 use super::session::{Dialect, Entries};
@@ -43,8 +44,9 @@ pub const OPENCLAW: Agent = Agent {
     fields: &[&ANSWER_FIELDS, &codex::RECORD_FIELDS, &codex::EVENT_FIELDS, &codex::META_FIELDS],
     caveats: &[
         "Compaction and recap calls are billed but leave no counts.",
-        "Turns that Claude Code ran count under Claude Code, and only if its transcripts were read.",
+        "Turns that Claude Code ran count under Claude Code. In an hour of which it has no calls, OpenClaw's copy counts.",
         "Of a turn that another program ran, only the last call is kept, unless a Codex rollout has them all.",
+        "A subagent that its database does not list shows as a session of its own.",
     ],
     evidence: Evidence::Recording,
     ..Agent::DEFAULTS

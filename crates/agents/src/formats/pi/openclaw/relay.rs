@@ -13,8 +13,11 @@ pub enum Relay {
     CodexTurn(Scope),
     /// Any other piece of such a turn.
     CodexDetail,
-    /// The last call of a turn that Claude Code ran. It names no session of Claude Code's, so it cannot stand in.
+    /// The last call of a turn that Claude Code ran. It names no session, so it counts only in an hour in which no
+    /// transcript has a call.
     ClaudeCode,
+    /// The last call of a turn that any other program ran.
+    OtherProgram,
 }
 
 impl Relay {
@@ -23,6 +26,7 @@ impl Relay {
         match (filled(&said.provider), filled(&said.api)) {
             (Some("openclaw"), _) | (_, Some("openclaw-transcript")) => Some(Self::Bookkeeping),
             (Some("claude-cli"), Some("cli")) => Some(Self::ClaudeCode),
+            (_, Some("cli")) if mirrored.is_none() => Some(Self::OtherProgram),
             _ => Some(match mirrored?.strip_suffix(":assistant").and_then(|ids| ids.split_once(':')) {
                 Some((thread, turn)) => Self::CodexTurn(codex::turn_scope(thread, turn)),
                 None => Self::CodexDetail,

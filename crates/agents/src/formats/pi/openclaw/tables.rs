@@ -1,6 +1,7 @@
 //! Reads a database's new events and archives. It holds credentials too, so only the tables named here are touched.
 
 use std::io::Read;
+use std::path::PathBuf;
 
 use foldhash::HashMap;
 use pawtrail_model::Name;
@@ -57,6 +58,13 @@ impl Reader for Tables {
             Ok(Progress::new(extent, &next))
         })
     }
+}
+
+/// The session that started one whose transcript is a file. Only the database of the same agent says so.
+pub fn spawner_of(session: &str, source: &Source) -> Option<Name> {
+    let agent: PathBuf = source.path.strip_prefix(source.root).ok()?.iter().take(2).collect();
+    let path = Some(source.root.join(agent).join("agent/openclaw-agent.sqlite")).filter(|path| path.is_file())?;
+    database::read_only(&path, |connection| Ok(Windows::of(connection)?.spawner_of(session)?)).ok()?
 }
 
 fn read_events(connection: &Connection, windows: &Windows, after: i64, sink: &mut Sink) -> rusqlite::Result<()> {
@@ -143,15 +151,19 @@ impl<'a> Windows<'a> {
         Ok(Self { connection, view: columns.exist().then_some(view) })
     }
 
-    /// A key outlives its sessions, so a subagent's parent is the one that had the key when it was spawned.
     fn start(&self, id: &str) -> rusqlite::Result<State> {
-        let Some(view) = &self.view else { return Ok(State::of_session(id, None)) };
+        Ok(State::of_session(id, self.spawner_of(id)?))
+    }
+
+    /// A key outlives its sessions, so a subagent's parent is the one that had the key when it was spawned.
+    fn spawner_of(&self, id: &str) -> rusqlite::Result<Option<Name>> {
+        let Some(view) = &self.view else { return Ok(None) };
         let query = format!(
             "{view} SELECT parent.id FROM windows child JOIN windows parent ON parent.key = child.spawned_by
              WHERE child.id = ? AND parent.created <= child.created ORDER BY parent.created DESC LIMIT 1"
         );
         let parent = self.connection.prepare_cached(&query)?.query_row([id], |row| Ok(text(row, 0).map(Name::from)));
-        Ok(State::of_session(id, parent.optional()?.flatten()))
+        Ok(parent.optional()?.flatten())
     }
 
     fn pass_on_titles(&self, sink: &mut Sink) -> rusqlite::Result<()> {

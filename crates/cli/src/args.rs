@@ -8,8 +8,8 @@ use pawtrail_engine::{Options, Platform, Selection, parse_weekday};
 use strum::VariantNames;
 
 use crate::commands::{
-    agents, blocks, explain, export, files, forget, grouped, import, periods, price, prices, resume, search, sessions,
-    show, sync, tools, watchdog,
+    agents, blocks, explain, export, files, forget, grouped, import, periods, price, prices, resume, search, serve,
+    sessions, show, sync, tools, watchdog,
 };
 use crate::output::Format;
 
@@ -71,6 +71,8 @@ pub enum Command {
     Mcp,
     /// Copy what is new into the ledger and the history
     Sync(sync::Arguments),
+    /// Open the dashboard in a browser
+    Serve(serve::Arguments),
     /// Write calls and conversations as JSON Lines or CSV
     Export(export::Arguments),
     /// Add Cursor's usage from the CSV that its dashboard exports
@@ -85,7 +87,7 @@ impl Command {
     pub fn stays_open(&self) -> bool {
         match self {
             Self::Sync(arguments) => arguments.watch,
-            Self::Mcp => true,
+            Self::Mcp | Self::Serve(_) => true,
             _ => false,
         }
     }

@@ -52,6 +52,10 @@ impl Engine {
         Watch { own_lists: self.config.watchdog.clone(), now: self.now, doubts: OnceLock::new() }
     }
 
+    pub fn logged_rate_findings(&self) -> Option<String> {
+        pawtrail_watchdog::logged_rate_findings(&self.data_dir)
+    }
+
     /// Without `sources`, it checks no rates and fetches none.
     pub fn run_watchdog(
         &self,

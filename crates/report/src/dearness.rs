@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use pawtrail_model::{Call, Counts, Grain, Tokens, Usd};
+use pawtrail_model::{Call, Counts, Doubt, Grain, Tokens, Usd};
 
 use crate::{Filter, Sums, Usage};
 
@@ -44,7 +44,8 @@ impl CacheUse {
 impl Usage {
     pub fn cache_use(&self, filter: &Filter) -> CacheUse {
         let (mut cache, mut all) = (CacheUse::default(), Tokens::default());
-        for (origin, run) in &self.records(filter).chunk_by(|call| call.origin) {
+        let calls = self.records(filter).filter(|call| self.tells_its_cache(call));
+        for (origin, run) in &calls.chunk_by(|call| call.origin) {
             let mut pricer = self.tariff(origin).pricer(self.settled.origin(origin).grain);
             for &Call { at, tokens, .. } in run {
                 let plain = Tokens::from(Counts { input: tokens.prompt(), output: tokens.output, ..Counts::default() });
@@ -57,6 +58,10 @@ impl Usage {
         }
         let hit_rate = (all.prompt() > 0).then(|| all.cache_read as f64 / all.prompt() as f64);
         CacheUse { hit_rate, misses: self.cache_misses(&self.calls(filter)), ..cache }
+    }
+
+    fn tells_its_cache(&self, call: &Call) -> bool {
+        self.settled.origin(call.origin).doubt != Some(Doubt::LastPrompt)
     }
 
     /// The dearest first.
@@ -74,7 +79,8 @@ impl Usage {
     pub fn cache_misses(&self, calls: &[&Call]) -> CacheMisses {
         let requests = calls
             .iter()
-            .filter(|call| self.settled.origin(call.origin).grain == Grain::Request && !call.tokens.is_zero());
+            .filter(|call| self.settled.origin(call.origin).grain == Grain::Request && !call.tokens.is_zero())
+            .filter(|call| self.tells_its_cache(call));
         let mut latest = HashMap::default();
         let with_predecessor = requests.filter_map(|call| {
             let origin = self.settled.origin(call.origin);

@@ -27,7 +27,7 @@ pub use log::{Action, Verdict};
 pub use models::Observed;
 pub use rates::{Difference, Sources};
 pub use repo::Filing;
-pub use run::{Outcome, Watchdog};
+pub use run::{Outcome, Watchdog, logged_rate_findings};
 pub use schedule::{Job, Scheduler};
 pub use schema::Growth;
 

@@ -14,7 +14,8 @@ use crate::models::{self, Known, Observed};
 use crate::rates::{self, Published};
 use crate::repair::Workshop;
 use crate::repo::Checkout;
-use crate::{Allowlist, Checked, Filing, Finding, Growth, Sources, Verdict, WatchdogError, schema};
+use crate::wording::counted;
+use crate::{Allowlist, Check, Checked, Filing, Finding, Growth, Sources, Verdict, WatchdogError, schema};
 
 const LOG: &str = "watchdog.md";
 
@@ -46,6 +47,15 @@ impl Outcome {
         let findings = self.checks.iter().flat_map(|checked| &checked.findings);
         findings.map(|finding| (finding, &self.verdicts[&finding.id]))
     }
+}
+
+/// One line, if the last logged run found rates that differ. Only a run can tell, since that takes the network.
+pub fn logged_rate_findings(data_dir: &Path) -> Option<String> {
+    let log = format!("\n{}", log::read(&data_dir.join(LOG)).ok()?);
+    let (_, last_run) = log.rsplit_once("\n## ")?;
+    let (date, count) = (last_run.split_whitespace().next()?, last_run.matches(&format!("`{}/", Check::Rates)).count());
+    let findings = counted(count as u64, "finding");
+    (count > 0).then(|| format!("on {date} the watchdog had {findings} on rates; see `pawtrail watchdog`"))
 }
 
 impl Watchdog<'_> {

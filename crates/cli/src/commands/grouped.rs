@@ -91,7 +91,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     Ok(context.footnotes(snapshot, &report.totals)?)
 }
 
-fn table(by: &[Dimension], report: &Report) -> Table {
+pub fn table(by: &[Dimension], report: &Report) -> Table {
     let column = |dimension: &Dimension| match (dimension.unit(), dimension) {
         (Some(_), _) | (_, Dimension::Session) => Column::label(title(*dimension), dimension.into()),
         _ => Column::name(title(*dimension), dimension.into()),

@@ -18,6 +18,7 @@ pub mod price;
 pub mod prices;
 pub mod resume;
 pub mod search;
+pub mod serve;
 pub mod sessions;
 pub mod show;
 pub mod sync;
@@ -62,6 +63,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         (Format::Jsonl, _) => return Err(EngineError::wrong_call("only export writes --format jsonl").into()),
         _ => {}
     }
+    let selection = cli.options().selection;
     match cli.command {
         None => overview::run(context),
         Some(Command::Daily(arguments)) => periods::run(context, Section::Daily, arguments),
@@ -82,6 +84,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Resume(arguments)) => resume::run(context, arguments),
         Some(Command::Mcp) => mcp::run(context),
         Some(Command::Sync(arguments)) => sync::run(context, arguments),
+        Some(Command::Serve(arguments)) => serve::run(context, arguments, &selection),
         Some(Command::Export(arguments)) => export::run(context, arguments),
         Some(Command::Import(arguments)) => import::run(context, arguments),
         Some(Command::Forget(arguments)) => forget::run(context, arguments),

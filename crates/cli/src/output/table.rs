@@ -203,6 +203,12 @@ impl Table {
         self.columns.retain(keep);
     }
 
+    pub fn into_csv(mut self) -> io::Result<Vec<u8>> {
+        let mut sheet = Vec::new();
+        self.keep_columns(|column| column.is_shown(Format::Csv, true, false));
+        self.write_csv(&mut sheet).map(|()| sheet)
+    }
+
     pub(super) fn write_csv(&self, writer: &mut impl Write) -> io::Result<()> {
         let mut csv = csv::Writer::from_writer(Vec::new());
         csv.write_record(self.columns.iter().map(|column| column.key))?;

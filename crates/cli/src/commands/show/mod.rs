@@ -1,6 +1,5 @@
-//! `show`: one conversation. It is laid out once, as pieces, and each format only writes those.
+//! `show`: one conversation. It is laid out once, as pieces, which each format but the dashboard's HTML only writes.
 
-mod html;
 mod markdown;
 mod terminal;
 
@@ -92,11 +91,14 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         );
     };
     let masks = format != Format::Table && !arguments.show_secrets;
+    if format == Format::Html {
+        let page = pawtrail_web::standalone(&context.engine, archive, &transcript, masks, context.out.shows_cost)?;
+        return Ok(context.out.line(page)?);
+    }
     let page = Layout { context, reader: archive.reader(masks), masks }.page(&transcript)?;
     match format {
         Format::Json => context.out.json(&page)?,
         Format::Markdown => context.out.line(markdown::page(&page))?,
-        Format::Html => context.out.line(html::page(&page))?,
         _ if arguments.no_pager => context.out.line(terminal::page(&page, context.out.width, arguments.full))?,
         _ => context.out.paged(&terminal::page(&page, context.out.width, arguments.full))?,
     }

@@ -1,0 +1,290 @@
+// The dashboard in a real browser, held against the command line.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { Home, launchChromium } from "./home.js";
+import { Claude, Codex, hookState } from "./logs.js";
+
+const DAY = 86_400_000;
+const PATIENCE_MS = 120_000;
+/** At claude-sonnet-4-6's rates, $0.30 and $0.15. */
+const CALL = { input: 100_000, output: 10_000 };
+const HOSTILE = `<img src=x onerror="document.title='ran'"><script>document.title='ran'</script>`;
+
+const browser = await launchChromium();
+after(() => browser.close());
+
+/** 10:00 UTC. @param {number} back */
+const daysAgo = (back) => Date.now() - (Date.now() % DAY) - back * DAY + 10 * 3_600_000;
+/** @param {number} back */
+const date = (back) => new Date(daysAgo(back)).toISOString().slice(0, 10);
+/** @param {number} amount */
+const dollars = (amount) => amount.toLocaleString("en-US", { style: "currency", currency: "USD" });
+
+/**
+ * Fails on any error in the page, and on any request for anything but the dashboard itself.
+ * @param {string} name
+ * @param {(home: Home, open: (path?: string) => Promise<import("playwright-core").Page>) => Promise<void>} body
+ */
+function browsing(name, body) {
+  test(name, async () => {
+    const [home, context] = [new Home(), await browser.newContext({ viewport: { width: 1300, height: 900 } })];
+    /** @type {string[]} */
+    const faults = [];
+    context.setDefaultTimeout(PATIENCE_MS);
+    const open = async (path = "/") => {
+      const [link, page] = [await home.serve(), await context.newPage()];
+      page.on("pageerror", (error) => faults.push(error.message));
+      page.on("console", (said) => said.text().includes("Content Security Policy") && faults.push(said.text()));
+      page.on("request", (request) => {
+        const url = new URL(request.url());
+        if (url.protocol !== "file:" && (url.origin !== link.origin || url.pathname.includes("beacon")))
+          faults.push(url.href);
+      });
+      await page.goto(link.href);
+      await page.goto(link.origin + path);
+      return page;
+    };
+    try {
+      await body(home, open);
+      assert.deepEqual(faults, []);
+    } finally {
+      await context.close();
+      await home.remove();
+    }
+  });
+}
+
+/** Three sessions on two days, of which one has no price, and an older one. @param {Home} home */
+function work(home) {
+  const cart = new Claude(home, { id: "cart", at: daysAgo(3) });
+  cart.prompt("Why is the total a cent off?").tool("Bash", { command: "pytest" }, "1 failed: wombat", CALL);
+  cart.edit("cart.py", "x = 1", "x = 2", CALL).answer("It **rounds** twice:\n\n```python\nreturn 'once'\n```", CALL);
+  const helper = new Claude(home, { id: "cart", at: cart.at, subagent: "helper" });
+  helper.prompt("Look around").answer("A pangolin is in the invoice.", CALL);
+  cart.at = daysAgo(2);
+  cart.prompt("Now add a test").answer("Added.", CALL).title("Fix the rounding");
+  new Codex(home, { id: "feed", at: daysAgo(3), project: "shop/blog" })
+    .prompt("Add a feed")
+    .answer("Done.", { input: 2_000_000 });
+  new Codex(home, { id: "own", at: daysAgo(2), model: "house-coder" })
+    .prompt("Tag posts")
+    .answer("Done.", { input: 777 });
+  new Claude(home, { id: "old", at: daysAgo(70) }).prompt("Start a shop").answer("Started.", CALL);
+}
+
+browsing("the figures and the CSV are the command line's", async (home, open) => {
+  work(home);
+  const [page, report] = [await open(), home.json("report", "--by", "model", "--since", "30d")];
+  assert.equal(await page.textContent("#cost .cost"), "$5.75");
+  assert.equal(dollars(report.totals.totalCost), "$5.75");
+  assert.equal(
+    await page.getAttribute("#tokens", "title"),
+    `${report.totals.totalTokens.toLocaleString("en-US")} tokens`,
+  );
+  assert.equal(await page.textContent("#calls"), String(report.totals.calls));
+  assert.equal(await page.textContent("#month .cost"), dollars(home.json().month.totalCost));
+  /** @param {{ totalCost: number }} row */
+  const cost = (row) => (row.totalCost > 0 ? dollars(row.totalCost) : "unpriced");
+  assert.deepEqual(await page.locator("#by-model b .cost").allTextContents(), report.rows.map(cost));
+  const days = home.json("report", "--by", "day", "--since", "30d").rows;
+  assert.equal(days.length, 2);
+  for (const row of days) {
+    assert.equal(await page.textContent(`.bar[data-period="${row.day}"] .total .cost`), cost(row));
+    assert.ok((await page.getAttribute(`.heat [data-period="${row.day}"]`, "title"))?.includes(cost(row)));
+  }
+  assert.match(await page.innerText(".notices"), /leaves out 777 tokens of house-coder/);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("CSV").click()]);
+  const sheet = home.run("report", "--by", "day,agent", "--since", "30d", "--format", "csv");
+  assert.equal(readFileSync(await download.path(), "utf8"), sheet);
+});
+
+browsing("a day leads to its sessions, a transcript, a call, its rates and its file", async (home, open) => {
+  work(home);
+  const page = await open();
+  await page.click(`.bar[data-period="${date(3)}"]`);
+  await page.getByText("Fix the rounding").waitFor();
+  assert.deepEqual(await page.locator("#list .row .title").allTextContents(), ["Add a feed", "Fix the rounding"]);
+  assert.deepEqual(await page.locator("#list .row span.cost span.cost").allTextContents(), ["$3.50", "$1.80"]);
+  await page.getByText("Fix the rounding").click();
+  assert.equal(await page.textContent("#session-cost"), dollars(home.json("session", "--id", "cart").totalCost));
+  assert.equal(await page.textContent(".answer strong"), "rounds");
+  assert.equal(await page.textContent(".answer .s-string"), "'once'");
+  assert.deepEqual(await page.locator(".diff :is(del, ins)").allTextContents(), ["x = 1", "x = 2"]);
+  assert.match(await page.innerText(".subagent > summary"), /\$0\.45/);
+  assert.equal(await page.getByText("1 failed: wombat").isVisible(), false);
+  await page.getByText("pytest").first().click();
+  assert.equal(await page.getByText("1 failed: wombat").isVisible(), true);
+
+  await page.locator("#turn-1 .turn-heading a", { hasText: "$1.80" }).click();
+  assert.match(await page.innerText("#total"), /^\$1\.80/);
+  assert.equal(await page.locator(".call").count(), 4);
+  assert.match(await page.innerText(".call[open] table"), /Output\s+10,000\s+at \$15 a million/);
+  assert.equal(await page.innerText(".call[open] [data-fact=file]"), "~/.claude/projects/-home-ada-shop/cart.jsonl");
+});
+
+browsing("filters and order live in the URL, and a project is not the one below it", async (home, open) => {
+  work(home);
+  const page = await open();
+  await page.click('#by-project [title="/home/ada/shop"]');
+  assert.match(await page.innerText("#total"), /^\$2\.25/);
+  await page.getByRole("link", { name: "Clear" }).click();
+  await page.locator(".menu summary", { hasText: "Agent" }).click();
+  await page.click('.options [title="codex"]');
+  await page.waitForURL(/agent=codex/);
+  await page.getByRole("link", { name: "Title" }).click();
+  await page.waitForURL(/sort=title/);
+  await page.getByRole("link", { name: "Title" }).click();
+  await page.waitForURL(/reverse/);
+  await page.reload();
+  await page.getByText("Tag posts").waitFor();
+  assert.deepEqual(await page.locator("#list .row .title").allTextContents(), ["Tag posts", "Add a feed"]);
+  const response = await page.goto(new URL("/?since=soon", page.url()).href);
+  assert.equal(response?.status(), 400);
+  assert.match(await page.innerText("main"), /soon is not a date/);
+});
+
+browsing("search answers an unfinished word, and the keyboard opens the hit", async (home, open) => {
+  work(home);
+  const page = await open("/sessions");
+  await page.getByText("Fix the rounding").waitFor();
+  for (const [typed, text] of /** @type {const} */ ([
+    ["womb", "1 failed: wombat"],
+    ["pango", "A pangolin is in the invoice."],
+  ])) {
+    await page.keyboard.press("Control+k");
+    await page.keyboard.type(typed);
+    await page.locator("#found mark", { hasText: typed }).waitFor();
+    await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+    await page.locator(".transcript .chosen").getByText(text, { exact: true }).last().waitFor();
+  }
+  await Promise.all([page.waitForEvent("load"), page.keyboard.press("4")]);
+  await page.keyboard.press("j");
+  await page.keyboard.press("Enter");
+  assert.match(await page.innerText(".change"), /Why is the total a cent off\?\s+x = 1\s+x = 2/);
+});
+
+browsing("an appended call appears, and what was unfolded stays so", async (home, open) => {
+  const log = new Claude(home, { id: "busy", at: daysAgo(1) });
+  log.prompt("Run the tests").tool("Bash", { command: "pytest" }, "24 passed", CALL);
+  const page = await open("/sessions?open=claude/busy");
+  await page.click(".step summary");
+  log.answer("All is well.", CALL);
+  await page.getByText("All is well.").waitFor();
+  assert.equal(await page.textContent("#session-cost"), "$0.90");
+  assert.equal(await page.getByText("24 passed").isVisible(), true);
+  assert.match(await page.innerText("#age"), /^Updated/);
+  await home.stopServing();
+  await page.locator("#age.stale", { hasText: "Offline" }).waitFor();
+});
+
+browsing("the first screen shows limits, and who has begun to wait", async (home, open) => {
+  const log = new Codex(home, { at: Date.now() - 60_000 });
+  log
+    .prompt("Ship it")
+    .answer("Nearly.", CALL)
+    .quotas([83, Date.now() + 3_600_000], [9, Date.now() - 1]);
+  home.append(".config/pawtrail/config.toml", '[[budgets]]\nper = "month"\nusd = 50\n');
+  const page = await open();
+  const limits = await page.innerText("#limits");
+  assert.match(limits, /Codex 5h\s+83%/);
+  assert.match(limits, /Codex 7d\s+–\s+expired/);
+  assert.match(limits, /of \$50\.00/);
+  hookState(log, "waiting_for_input", "Allow git push?");
+  await page.locator("#waiting .waits", { hasText: "Allow git push?" }).waitFor();
+  assert.match(await page.title(), /^\(1\)/);
+});
+
+browsing("the watchdog's findings are in plain sight", async (home, open) => {
+  new Claude(home, { at: daysAgo(1), model: "claude-sonnet-4-6-20991231" }).prompt("Hello").answer("Hello.", CALL);
+  const run = (/** @type {number} */ back, /** @type {string} */ line) =>
+    `## ${date(back)} loop-watchdog\n\n- **${line}\n\n`;
+  const runs = [run(2, "Finding:** `rates/litellm/a`: It differs."), run(1, "Note:** `rates/litellm/a`: Known.")];
+  home.append(".local/share/pawtrail/watchdog.md", runs.join(""));
+  const notices = await (await open()).innerText(".notices");
+  assert.match(notices, /claude-sonnet-4-6-20991231 is billed as/);
+  assert.match(notices, new RegExp(`On ${date(1)} the watchdog had 1 finding on rates`));
+});
+
+browsing("hostile text stays text and fetches nothing, on every page and in a file", async (home, open) => {
+  const markdown = `${HOSTILE}\n\ninline ${HOSTILE} ![pixel](/beacon.png) [run](javascript:document.title='ran')\n\n\`\`\`"><b>\n${HOSTILE}\n\`\`\`\n\n|a|\n|-:|\n|\u202eb|`;
+  const log = new Claude(home, { id: "evil", at: daysAgo(1), model: HOSTILE, project: "<img src=beacon>" });
+  log.prompt(HOSTILE).think(markdown, CALL).tool(HOSTILE, { command: HOSTILE }, HOSTILE, CALL);
+  log.edit('"><img src=beacon>.html', "", HOSTILE, CALL).answer(markdown, CALL).title(HOSTILE);
+  home.append("shown.html", home.run("show", "evil", "--format", "html"));
+  const [page, file] = [await open("/search?q=onerror"), encodeURIComponent(home.json("files").files[0].path)];
+  await page.locator(".hit").first().waitFor();
+  const paths = [
+    "/search?q=onerror",
+    "/?by=model",
+    "/sessions?open=claude/evil",
+    "/calls",
+    `/files?file=${file}`,
+    `/?model=${encodeURIComponent(HOSTILE)}`,
+  ];
+  const urls = [...paths.map((path) => new URL(path, page.url())), pathToFileURL(join(home.folder, "shown.html"))];
+  for (const { href } of urls) {
+    await page.goto(href);
+    const text = (await page.textContent("body")) ?? "";
+    assert.ok(text.includes(HOSTILE) && !text.includes("\u202e"), href);
+    assert.equal(
+      await page.locator("body :is(script, img:not([src='/paw.svg']), [href^=javascript], [style])").count(),
+      0,
+      href,
+    );
+    assert.notEqual(await page.title(), "ran", href);
+  }
+});
+
+browsing("a session of thousands of turns comes a part at a time", async (home, open) => {
+  const log = new Claude(home, { id: "long", at: daysAgo(2) });
+  for (let turn = 1; turn <= 2000; turn++) log.prompt(`Question ${turn}`).answer(`Answer ${turn}`, CALL);
+  log.tool("Bash", { command: "make" }, `${"noise\n".repeat(5000)}the last line`, CALL);
+  const page = await open("/sessions?open=claude/long");
+  await page.locator("#turn-1").waitFor();
+  assert.equal(await page.locator(".turn").count(), 75);
+  await page.getByRole("link", { name: "Last", exact: true }).first().click();
+  await page.click("#turn-2000 .step summary");
+  assert.equal(await page.getByText("the last line").count(), 0);
+  await page.getByText("Show the rest").click();
+  await page.getByText("the last line").waitFor();
+});
+
+browsing("no page is wider than a phone, and a chosen theme stays", async (home, open) => {
+  work(home);
+  const page = await open("/files");
+  await page.getByText("cart.py").waitFor();
+  await page.setViewportSize({ width: 360, height: 700 });
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
+  await page.click("#theme");
+  for (const path of [
+    "/",
+    "/sessions",
+    "/sessions?open=claude/cart",
+    "/calls?session=cart",
+    "/live",
+    "/files",
+    "/agents",
+    "/search?q=total",
+  ]) {
+    await page.goto(new URL(path, page.url()).href);
+    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), path);
+    assert.notEqual(await background(), light, path);
+  }
+});
+
+browsing("empty pages say why they are empty", async (home, open) => {
+  home.append(".config/pawtrail/config.toml", "[history]\nenabled = false\n");
+  const page = await open();
+  assert.match(await page.innerText("main"), /No agent's logs were found/);
+  work(home);
+  const second = await open("/sessions?open=claude/cart");
+  assert.match(await second.innerText(".session"), /\$2\.25[\s\S]*History is off/);
+  await second.goto(new URL("/?model=none", second.url()).href);
+  assert.match(await second.innerText("main"), /No call has the model none[\s\S]*No calls match/);
+});

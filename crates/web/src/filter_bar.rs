@@ -1,0 +1,123 @@
+//! The filters. Each choice is a link, so the URL always says what is shown.
+
+use maud::{Markup, html};
+use pawtrail_engine::model::Moment;
+use pawtrail_engine::report::Dimension;
+use pawtrail_engine::text::{self, ProjectNames};
+
+use crate::place::{ALL_TIME, NAMES, Place, THIS_MONTH, TIMES};
+use crate::view::View;
+use crate::widgets::{self, Icon};
+
+/// What calls can be filtered, stacked and broken down by.
+const DIMENSIONS: [Dimension; 5] =
+    [Dimension::Agent, Dimension::Model, Dimension::Project, Dimension::Machine, Dimension::User];
+
+/// Machines and users only once there are several.
+pub fn dimensions(view: &View) -> Vec<Dimension> {
+    let matters = |dimension: &Dimension| match dimension {
+        Dimension::Machine | Dimension::User => {
+            view.place.get(dimension.into()).is_some() || view.usage.keys(*dimension).len() > 1
+        }
+        _ => true,
+    };
+    DIMENSIONS.into_iter().filter(matters).collect()
+}
+
+pub fn draw(view: &View) -> Markup {
+    let place = view.place.without("page");
+    html! {
+        div.filters {
+            (ranges(view, &place))
+            @for dimension in dimensions(view) { (menu(view, &place, dimension)) }
+            @for id in place.all("session") {
+                a.button.chosen href=(place.toggling("session", id)) { "Session " (text::shortened(id, 9)) (Icon::Close) }
+            }
+            @if place.has_any(&NAMES) { a.clear href=(place.without_any(&NAMES)) { "Clear" } }
+        }
+    }
+}
+
+/// What to try when the filters leave nothing.
+pub fn widening(view: &View) -> Markup {
+    let place = view.place.without("page");
+    html! {
+        @if view.filter().time != Moment::ALWAYS {
+            a.button href=(place.without_any(&TIMES).with("since", ALL_TIME)) { "Show all time" } " "
+        }
+        @if place.has_any(&NAMES) { a.button href=(place.without_any(&NAMES)) { "Clear the filters" } }
+    }
+}
+
+fn ranges(view: &View, place: &Place) -> Markup {
+    let (time, calendar, timeless) = (&view.filter().time, view.calendar(), place.without_any(&TIMES));
+    let since = |name: &str, since: &str| {
+        let is_chosen = place.get("since").unwrap_or(ALL_TIME) == since && !place.has_any(&TIMES[1..]);
+        (name.to_owned(), timeless.with("since", since), is_chosen)
+    };
+    let choices = [
+        since("Today", "today"),
+        since("7 days", "7d"),
+        since("30 days", "30d"),
+        since("This month", THIS_MONTH),
+        since("90 days", "90d"),
+        since("All", ALL_TIME),
+    ];
+    let is_custom = !choices.iter().any(|(_, _, is_chosen)| *is_chosen);
+    let (start, end) = (
+        (time.start > Moment::ALWAYS.start).then_some(time.start),
+        (time.end < Moment::ALWAYS.end).then_some(time.end),
+    );
+    let name = |at| if place.has_any(&["from", "before"]) { view.time(at) } else { view.day(at) };
+    let label = match (start, end) {
+        (Some(start), Some(end)) if place.has_any(&["from"]) => {
+            let is_one_day = calendar.date(start) == calendar.date(end);
+            format!("{} – {}", name(start), if is_one_day { calendar.format(end, "%H:%M") } else { name(end) })
+        }
+        (Some(_), Some(_)) => view.days(time),
+        (Some(start), None) => format!("Since {}", name(start)),
+        (None, Some(end)) => format!("Until {}", name(end.plus(-1))),
+        (None, None) => String::new(),
+    };
+    html! {
+        (widgets::switch("Time", choices))
+        details.menu name="menu" {
+            summary.button.chosen[is_custom] { @if is_custom { (label) } @else { "Dates" } }
+            form.dates action=(place.path) {
+                label { "First day" input type="date" name="since" value=[start.map(|at| calendar.date(at).to_string())]; }
+                label { "Last day" input type="date" name="until" value=[end.map(|at| calendar.date(at.plus(-1)).to_string())]; }
+                (widgets::hidden_fields(&timeless))
+                button.button { "Show" }
+            }
+        }
+    }
+}
+
+fn menu(view: &View, place: &Place, dimension: Dimension) -> Markup {
+    let (key, mut values): (&str, _) = (dimension.into(), view.usage.keys(dimension));
+    let chosen: Vec<_> = place.all(key).collect();
+    values.extend(chosen.iter().filter(|value| !values.contains(value)).collect::<Vec<_>>());
+    let projects = ProjectNames::among(values.iter().copied());
+    let name = |value| view.name(dimension, value, &projects);
+    values.sort_by_cached_key(|value| name(value).to_lowercase());
+    html! {
+        details.menu name="menu" {
+            summary.button.chosen[!chosen.is_empty()] {
+                @match chosen[..] {
+                    [] => (widgets::capitalised(dimension)),
+                    [only] => (text::shortened(name(only), 28)),
+                    _ => (text::counted(chosen.len() as u64, key)),
+                }
+            }
+            div.options data-arrows {
+                a href=(place.without(key)) aria-current=[chosen.is_empty().then_some("true")] { "Every " (key) }
+                @for value in values {
+                    a href=(place.toggling(key, value)) title=(value) aria-current=[chosen.contains(&value).then_some("true")] {
+                        @if dimension == Dimension::Agent { (view.badge(value)) }
+                        span.line { (name(value)) }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Where the period's usage went.
+
+use maud::{Markup, html};
+use pawtrail_engine::model::Tokens;
+use pawtrail_engine::report::{Dimension, Measure, Row};
+use pawtrail_engine::text::{self, ProjectNames};
+use pawtrail_engine::{SessionOrder, SessionRow};
+
+use super::size;
+use crate::pages::{calls, sessions};
+use crate::view::View;
+use crate::widgets;
+
+const TOP: usize = 5;
+
+pub fn top(view: &View, dimension: Dimension, measure: Measure) -> Markup {
+    let mut report = view.usage.report(&[dimension], view.filter(), view.calendar());
+    report.rows.sort_by(|left, right| measure.largest_first(&left.sums, &right.sums));
+    let projects = ProjectNames::of(&report.totals);
+    let share = |row: &Row| {
+        let key = row.key(0).or((dimension == Dimension::Model).then_some("unknown"));
+        let place = key.map(|key| view.place.to("/sessions").with(dimension.into(), key).with("sort", measure));
+        let agent = key.filter(|_| dimension == Dimension::Agent);
+        html! {
+            a.share href=[place] title=[key] {
+                span.line { @if let Some(agent) = agent { (view.badge(agent)) } (key.map_or("unknown", |key| view.name(dimension, key, &projects))) }
+                small { (size(if measure == Measure::Cost { Measure::Tokens } else { Measure::Cost }, &row.sums)) }
+                b { (size(measure, &row.sums)) }
+                (widgets::meter(measure.share(&row.sums, &report.totals.sums), agent.map_or("other", |agent| view.badges.colour(agent))))
+            }
+        }
+    };
+    let (first, rest) = report.rows.split_at(report.rows.len().min(TOP));
+    html! {
+        section.card #{ "by-" (dimension) } {
+            h2 { (widgets::capitalised(dimension)) "s" }
+            @for row in first { (share(row)) }
+            @if !rest.is_empty() { details.more { summary { (rest.len()) " more" } @for row in rest { (share(row)) } } }
+        }
+    }
+}
+
+pub fn sessions(view: &View, all: &[SessionRow], order: SessionOrder) -> Markup {
+    let list = view.place.to("/sessions").with("sort", order);
+    html! {
+        section.card {
+            h2 { (if order == SessionOrder::Cost { "Dearest sessions" } else { "Largest sessions" }) a href=(list) { "All" } }
+            div.rows.sessions.narrow { @for session in all.iter().take(TOP) { (sessions::row(view, &list, session, order)) } }
+        }
+    }
+}
+
+pub fn cache(view: &View, tokens: Tokens) -> Markup {
+    let cache = view.usage.cache_use(view.filter());
+    let unknown = || html! { span.unknown { "unpriced" } };
+    html! {
+        section.card #cache {
+            h2 { "Cache" }
+            @if let Some(rate) = cache.hit_rate {
+                p.hero { (format!("{:.0}%", (rate * 100.0).floor())) span { "of prompt tokens came from it" } }
+                (widgets::meter(rate, "fine"))
+                dl.pairs {
+                    @match cache.overpaid() {
+                        Some(usd) => div { dt { "Writes cost more than reads saved" } dd { (text::dollars(usd)) } },
+                        None => div {
+                            dt { "Saved, after paying for writes" }
+                            dd { (cache.saved().map_or_else(unknown, |usd| html! { (text::dollars(usd)) })) }
+                        },
+                    }
+                }
+                p.quiet { (text::cache_misses(cache.misses, true)) }
+                dl.pairs.buckets {
+                    @for (name, count) in calls::BUCKETS.into_iter().zip(calls::counts(tokens)) {
+                        div { dt { (name) } dd { a href=(view.place.to("/calls")) title=(text::count(count)) { (text::short_count(count)) } } }
+                    }
+                }
+            } @else {
+                p.quiet { "These calls do not say what came from a cache." }
+            }
+        }
+    }
+}

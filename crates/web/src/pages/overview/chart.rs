@@ -1,0 +1,155 @@
+//! Stacked bars. `plotters` lays out the scale; the marks are elements, so that each bar is a link that CSS can theme.
+
+use maud::{Markup, html};
+use pawtrail_engine::model::Usd;
+use pawtrail_engine::report::{Bar, Dimension, LayerKey, Measure, Period, Unit};
+use pawtrail_engine::text::{self, ProjectNames};
+use plotters::coord::ranged1d::Ranged;
+use plotters::coord::types::RangedCoordf64;
+
+use super::size;
+use crate::view::View;
+use crate::{badges, widgets};
+
+const MOST_TICKS: usize = 6;
+const MOST_LABELS: usize = 10;
+const HEADROOM: f64 = 1.04;
+
+struct Key {
+    name: String,
+    colour: String,
+    mark: Markup,
+}
+
+struct Scale(RangedCoordf64);
+
+impl Scale {
+    /// From 0 at the top to 1 at the foot.
+    fn depth(&self, size: f64) -> f64 {
+        const STEPS: i32 = 10_000;
+        1.0 - f64::from(self.0.map(&size, (0, STEPS))) / f64::from(STEPS)
+    }
+}
+
+pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimension]) -> Markup {
+    let series = view.usage.series(stack, measure, view.filter(), view.calendar(), view.engine.now);
+    let projects = ProjectNames::among(view.usage.keys(stack));
+    let keys: Vec<_> =
+        series.layers.iter().enumerate().map(|(place, layer)| key(view, stack, place, &layer.key, &projects)).collect();
+    let peak = series.bars.iter().map(|bar| measure.of(&bar.period.sums)).fold(0.0, f64::max);
+    let scale = Scale((0.0..if peak > 0.0 { peak * HEADROOM } else { 1.0 }).into());
+    let ticks = if peak > 0.0 { scale.0.key_points(MOST_TICKS) } else { vec![0.0] };
+    let (unit, every) = (Dimension::from(series.unit), series.bars.len().div_ceil(MOST_LABELS).max(1));
+    let choice = |key, value: String, is_chosen| (widgets::capitalised(&value), view.place.with(key, value), is_chosen);
+    html! {
+        div.toolbar {
+            h2 { (widgets::capitalised(measure)) " by " (unit) }
+            (widgets::switch("Measure", [Measure::Cost, Measure::Tokens].map(|it| choice("measure", it.to_string(), it == measure))))
+            (widgets::switch("Stacked by", dimensions.iter().map(|it| choice("by", it.to_string(), *it == stack))))
+            (widgets::csv_link(&view.place, &format!("{unit},{stack}")))
+        }
+        div.chart {
+            svg.grid aria-hidden="true" {
+                @for tick in ticks {
+                    @let y = widgets::percent(scale.depth(tick));
+                    line x1="0" x2="100%" y1=(y) y2=(y) {}
+                    text x="-8" y=(y) { (tick_label(measure, tick)) }
+                }
+            }
+            div.bars data-arrows {
+                @for (place, bar) in series.bars.iter().enumerate() {
+                    @let from_the_end = series.bars.len() - 1 - place;
+                    a.bar.late[place > from_the_end].has-unpriced[measure == Measure::Cost && bar.period.sums.unpriced_tokens > 0]
+                        href=(view.place.to("/sessions").during(&bar.period.time, view.calendar()).with("sort", measure))
+                        data-period=(bar.period.label) tabindex=[(from_the_end > 0).then_some("-1")] {
+                        (stacked(bar, &keys, measure, &scale))
+                        @if from_the_end.is_multiple_of(every) {
+                            span.label.minor[!from_the_end.is_multiple_of(2 * every)] aria-hidden="true" { (axis_label(view, series.unit, &bar.period)) }
+                        }
+                        (tip(view, series.unit, bar, &keys, measure))
+                    }
+                }
+            }
+        }
+        ul.legend {
+            @for (key, layer) in keys.iter().zip(&series.layers) {
+                @let place = match &layer.key {
+                    LayerKey::Named(name) => Some(view.place.with(stack.into(), name)),
+                    _ => None,
+                };
+                li { a href=[place] { (key.mark) (key.name) b { (size(measure, &layer.sums)) } } }
+            }
+            @if measure == Measure::Cost && series.layers.iter().any(|layer| layer.sums.unpriced_tokens > 0) {
+                li { a href=(view.place.with("measure", Measure::Tokens)) { span.ring {} "Has unpriced tokens" } }
+            }
+        }
+    }
+}
+
+fn key(view: &View, stack: Dimension, place: usize, key: &LayerKey, projects: &ProjectNames) -> Key {
+    let plain = |name: String, colour: String| Key { name, mark: html! { span.swatch.(colour) {} }, colour };
+    match key {
+        LayerKey::Named(id) if stack == Dimension::Agent => Key {
+            name: view.engine.agent_label(id).into(),
+            colour: view.badges.colour(id).into(),
+            mark: view.badge(id),
+        },
+        LayerKey::Named(key) => plain(view.name(stack, key, projects).into(), badges::colour(place)),
+        LayerKey::Unknown => plain("unknown".into(), badges::colour(place)),
+        LayerKey::Others(count) => plain(format!("{count} others"), "other".into()),
+    }
+}
+
+fn stacked(bar: &Bar, keys: &[Key], measure: Measure, scale: &Scale) -> Markup {
+    let sizes = bar.layers.iter().map(|sums| measure.of(sums));
+    let spans = sizes.scan(0.0, |below, size| Some((std::mem::replace(below, *below + size), *below)));
+    html! {
+        svg aria-hidden="true" {
+            @for ((foot, top), key) in spans.zip(keys).filter(|((foot, top), _)| top > foot) {
+                rect.(key.colour) width="100%" y=(widgets::percent(scale.depth(top)))
+                    height=(widgets::percent(scale.depth(foot) - scale.depth(top))) {}
+                // Without it, layers would differ by colour alone.
+                @if foot > 0.0 { @let y = widgets::percent(scale.depth(foot)); line x2="100%" y1=(y) y2=(y) {} }
+            }
+        }
+    }
+}
+
+fn tip(view: &View, unit: Unit, Bar { period, layers }: &Bar, keys: &[Key], measure: Measure) -> Markup {
+    let name = match unit {
+        Unit::Hour => view.time(period.time.start),
+        Unit::Day => format!("{}, {}", view.calendar().format(period.time.start, "%a"), view.day(period.time.start)),
+        Unit::Week | Unit::Month => view.days(&period.time),
+    };
+    html! {
+        span.tip {
+            span.total { span { (name) } b { (size(measure, &period.sums)) } }
+            @for (sums, key) in layers.iter().zip(keys).rev().filter(|(sums, _)| sums.span.is_some()) {
+                span { (key.mark) span.line { (key.name) } b { (size(measure, sums)) } }
+            }
+        }
+    }
+}
+
+fn axis_label(view: &View, unit: Unit, period: &Period) -> String {
+    let pattern = match unit {
+        Unit::Hour => "%H:%M",
+        Unit::Day | Unit::Week => "%b %-d",
+        Unit::Month => "%b %Y",
+    };
+    view.calendar().format(period.time.start, pattern)
+}
+
+/// Ticks are round, so their zeros after the point say nothing.
+fn tick_label(measure: Measure, tick: f64) -> String {
+    match measure {
+        Measure::Cost if tick.fract() == 0.0 => format!("${}", text::count(tick as u64)),
+        Measure::Cost => Usd::from_f64(tick).map(text::exact_dollars).unwrap_or_default(),
+        Measure::Tokens => {
+            let short = text::short_count(tick.round() as u64);
+            let digits = short.trim_end_matches(char::is_alphabetic);
+            let round = if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits };
+            format!("{round}{}", &short[digits.len()..])
+        }
+    }
+}

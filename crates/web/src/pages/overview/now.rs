@@ -1,0 +1,105 @@
+//! What am I spending, how near is my limit, and who waits for me? No filter changes these.
+
+use maud::{Markup, html};
+use pawtrail_engine::report::{Filter, PACE_DAYS, Unit};
+use pawtrail_engine::{Level, Limits, Overview, text};
+
+use crate::pages::live;
+use crate::place::Place;
+use crate::view::View;
+use crate::widgets;
+
+const MOST_LIVE: usize = 3;
+
+pub fn draw(view: &View) -> Markup {
+    let overview = view.engine_for(Filter::default()).overview(&view.current.snapshot);
+    html! { div.cards.now { (spending(view, &overview)) (limits(view, &overview.limits)) (waiting(view)) } }
+}
+
+fn spending(view: &View, overview: &Overview) -> Markup {
+    let (calendar, now) = (view.calendar(), view.engine.now);
+    let sessions_of = |unit| Place::at("/sessions").during(&calendar.period(unit, now), calendar).with("sort", "cost");
+    let projection = view.usage.month_projection(&Filter::default(), calendar, now);
+    html! {
+        section.card #spending {
+            h2 { "Spent today" }
+            p.hero {
+                a #today href=(sessions_of(Unit::Day)) { (widgets::cost(&overview.today.sums)) }
+                span { (text::tokens(&overview.today.sums)) " tokens" }
+            }
+            dl.pairs {
+                div { dt { "This week" } dd { a href=(sessions_of(Unit::Week)) { (widgets::cost(&overview.week.sums)) } } }
+                div { dt { "This month" } dd { a #month href=(sessions_of(Unit::Month)) { (widgets::cost(&overview.month.sums)) } } }
+                div {
+                    dt { "By the month's end " small { "estimate" } }
+                    @match projection {
+                        Some(usd) => dd #projection title={ "This month so far, and the rest at the pace of the last " (PACE_DAYS) " days" } {
+                            "≈ " (text::about_dollars(usd))
+                        },
+                        None => dd.unknown title="It takes some days of priced calls" { "too early to say" },
+                    }
+                }
+                @if let Some(plan) = overview.plan {
+                    div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { (text::dollars(plan.list_value)) } }
+                }
+            }
+        }
+    }
+}
+
+fn limits(view: &View, Limits { quotas, budgets, warnings, .. }: &Limits) -> Markup {
+    let gauge = |name: Markup, percent: Option<f64>, level: Level, detail: &str| {
+        let colour = match level {
+            Level::Ok => "fine",
+            Level::Warning => "caution",
+            Level::Over => "bad",
+        };
+        html! {
+            li.gauge.(colour) {
+                span.line { (name) }
+                @match percent {
+                    Some(percent) => { b { (format!("{percent:.0}%")) } (widgets::meter(percent / 100.0, colour)) },
+                    None => b.unknown { (text::UNKNOWN) },
+                }
+                small { (detail) }
+            }
+        }
+    };
+    html! {
+        section.card #limits {
+            h2 { "Limits" }
+            ul {
+                @for quota in quotas { (gauge(html! { (quota.label) }, quota.used_percent, quota.level, &quota.detail)) }
+                @for budget in budgets {
+                    @let place = Place::at("/sessions").during(&(budget.starts_at..budget.resets_at), view.calendar());
+                    @let place = budget.agent.iter().fold(place, |place, agent| place.with("agent", agent));
+                    @let place = budget.project.iter().fold(place, |place, project| place.with("project", project));
+                    @let name = html! { a href=(place.with("sort", "cost")) { (budget.label) " · " (budget.cost_summary) } };
+                    (gauge(name, budget.used_percent, budget.level, &budget.detail))
+                }
+            }
+            @for warning in warnings { p.quiet { (widgets::sentence(warning)) } }
+            @if quotas.is_empty() && budgets.is_empty() {
+                p.quiet {
+                    "No quota is known and no budget is set. Codex logs its own quota, and Claude Code's comes with "
+                    code { "pawtrail statusline --install" } ". Budgets go under " code { "[[budgets]]" } " in the config."
+                }
+            }
+        }
+    }
+}
+
+fn waiting(view: &View) -> Markup {
+    let sessions = view.live_sessions();
+    let waiting = sessions.iter().filter(|session| session.needs_user).count();
+    html! {
+        section.card #waiting {
+            h2 {
+                @match waiting { 0 => "Live", _ => span.attention { (waiting) " waiting for you" } }
+                @if sessions.len() > MOST_LIVE { a href="/live" { "All " (sessions.len()) } }
+            }
+            @if sessions.is_empty() { p.quiet { "No agent is at work. " (live::about_hooks()) } }
+            div.rows { @for session in sessions.iter().take(MOST_LIVE) { (live::row(view, session)) } }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! A conversation as HTML: page by page in the dashboard, or whole in one file.
+
+mod code;
+mod markdown;
+mod message;
+mod window;
+
+pub use code::{Highlighter, diff};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use pawtrail_engine::history::masked;
+use pawtrail_engine::model::{Moment, Role};
+use pawtrail_engine::report::project_name;
+use pawtrail_engine::{Archive, Engine, EngineError, MessageReader, Step, Transcript, text};
+
+use self::window::Window;
+use crate::place::Place;
+use crate::view::View;
+
+pub const STYLE: &str = concat!(include_str!("../../assets/base.css"), include_str!("../../assets/transcript.css"));
+/// A longer subagent shows its first and its last steps, and links to the rest.
+const SUBAGENT_STEPS: usize = 12;
+
+struct Scribe<'a> {
+    engine: &'a Engine,
+    reader: MessageReader<'a>,
+    highlighter: Highlighter,
+    shows_cost: bool,
+    /// `None` for a file, which holds everything and links nowhere.
+    links: Option<Links<'a>>,
+}
+
+struct Links<'a> {
+    here: &'a Place,
+    calls: &'a Place,
+    /// The message that is shown open and whole.
+    chosen: Option<u64>,
+}
+
+/// One page that needs nothing else, runs nothing and fetches nothing.
+pub fn standalone(
+    engine: &Engine,
+    archive: &Archive,
+    whole: &Transcript,
+    masks_secrets: bool,
+    shows_cost: bool,
+) -> Result<String, EngineError> {
+    let (reader, highlighter) = (archive.reader(masks_secrets), Highlighter::for_a_file());
+    let mut scribe = Scribe { engine, reader, highlighter, shows_cost, links: None };
+    let (thread, title) = (whole.thread, whole.title.as_deref().unwrap_or("Untitled"));
+    let title = if masks_secrets { masked(title) } else { title.into() };
+    let page = html! {
+        (DOCTYPE)
+        html {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="x-dns-prefetch-control" content="off";
+                title { (title) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body.alone {
+                h1 { (title) }
+                ul.facts {
+                    li { (engine.agent_label(thread.agent.as_str())) }
+                    @if let Some(project) = &thread.project { li { (project_name(project)) } }
+                    li { (text::counted(whole.turns.len() as u64, "turn")) }
+                    li { (text::spent(&whole.sums, shows_cost)) }
+                    li { (thread.session) }
+                }
+                (scribe.turns(whole, &window::steps_of(whole))?)
+            }
+        }
+    };
+    Ok(text::printable_lines(&page.into_string()))
+}
+
+/// `calls` is where the session's calls are listed.
+pub fn paged(view: &View, archive: &Archive, whole: &Transcript, calls: &Place) -> Result<Markup, EngineError> {
+    let Window { steps, paging, subagent, chosen } = Window::of(view, whole)?;
+    let links = Some(Links { here: &view.place, calls, chosen });
+    let highlighter = Highlighter::for_a_page();
+    let mut scribe =
+        Scribe { engine: &view.engine, reader: archive.reader(false), highlighter, shows_cost: true, links };
+    let (shown, top) = (&steps[paging.shown.clone()], view.place.without_any(&["part", "turn", "message", "subagent"]));
+    let [first, last] = [shown.first(), shown.last()].map(|step| step.map_or(0, |(turn, _)| turn + 1));
+    let pager = match subagent {
+        Some(id) => paging.links(&top.with("subagent", id), "part"),
+        None if first == last => {
+            paging.links_around(&top, "part", &format!("Part {} of {}", paging.number, paging.last))
+        }
+        None => paging.links_around(&top, "part", &format!("Turns {first}–{last} of {}", whole.turns.len())),
+    };
+    Ok(html! {
+        (pager)
+        @match subagent {
+            Some(id) => div.transcript {
+                h3.turn-heading { b { "Subagent " (id) } a href={ (top.with("turn", first)) "#turn-" (first) } { "Back to turn " (first) } }
+                @for (_, step) in shown { (scribe.step(step)?) }
+            },
+            None => (scribe.turns(whole, shown)?),
+        }
+        (pager)
+        div #end {}
+    })
+}
+
+impl Scribe<'_> {
+    /// Each step comes with its turn's place.
+    fn turns(&mut self, whole: &Transcript, steps: &[(usize, &Step)]) -> Result<Markup, EngineError> {
+        Ok(html! {
+            div.transcript {
+                @for of_turn in steps.chunk_by(|left, right| left.0 == right.0) {
+                    @let (place, first) = of_turn[0];
+                    @let turn = &whole.turns[place];
+                    section.turn #{ "turn-" (place + 1) } {
+                        h3.turn-heading {
+                            b { "Turn " (place + 1) @if !std::ptr::eq(first, &turn.steps[0]) { ", continued" } }
+                            span { (self.engine.calendar.format(turn.at, "%Y-%m-%d %H:%M")) }
+                            a href=[self.calls_between(turn.sums.span)] { (text::spent(&turn.sums, self.shows_cost)) }
+                        }
+                        @for (_, step) in of_turn { (self.step(step)?) }
+                    }
+                }
+            }
+        })
+    }
+
+    fn calls_between(&self, span: Option<(Moment, Moment)>) -> Option<Place> {
+        let (links, (first, last)) = self.links.as_ref().zip(span)?;
+        Some(links.calls.with("from", first).with("before", last.plus(1)))
+    }
+
+    fn step(&mut self, step: &Step) -> Result<Markup, EngineError> {
+        let (id, steps, sums) = match step {
+            Step::Message(entry, result) => return self.message(entry, result.as_ref()),
+            Step::Subagent { id, steps, sums } => (id, steps, sums),
+        };
+        let links = self.links.as_ref();
+        let calls = links.filter(|_| sums.span.is_some()).map(|links| links.calls.with("session", id));
+        let all = links.filter(|_| steps.len() > SUBAGENT_STEPS);
+        let all = all.map(|links| links.here.without_any(&["part", "turn", "message"]).with("subagent", id));
+        let (start, end) = match all {
+            Some(_) => (&steps[..SUBAGENT_STEPS - 1], &steps[steps.len() - 1..]),
+            None => (&steps[..], &[][..]),
+        };
+        let task = match steps.first() {
+            Some(Step::Message(entry, _)) if entry.role == Role::Task => {
+                message::preview(&self.reader.said(entry, None)?.text)
+            }
+            _ => id.to_string(),
+        };
+        Ok(html! {
+            details.subagent #{ "subagent-" (id) } {
+                summary { b { "Subagent" } span.line title=(id) { (task) } a href=[calls] { (text::spent(sums, self.shows_cost)) } }
+                @for step in start { (self.step(step)?) }
+                @if let Some(all) = all { a.rest href=(all) { "Read all " (text::counted(steps.len() as u64, "step")) } }
+                @for step in end { (self.step(step)?) }
+            }
+        })
+    }
+}

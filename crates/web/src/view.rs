@@ -1,0 +1,113 @@
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::str::FromStr;
+
+use maud::Markup;
+use pawtrail_engine::model::Moment;
+use pawtrail_engine::report::{Calendar, Dimension, Filter, Row, Unit, Usage};
+use pawtrail_engine::{Current, Engine, EngineError, LiveSession, text};
+
+use crate::badges::Badges;
+use crate::place::{Place, THIS_MONTH};
+
+/// All that one request is answered from.
+pub struct View<'a> {
+    pub current: &'a Current,
+    pub usage: &'a Usage,
+    /// With the filters of `place`, as of this request.
+    pub engine: Engine,
+    pub place: Place,
+    pub badges: Badges,
+    live_sessions: OnceCell<Vec<LiveSession>>,
+}
+
+impl<'a> View<'a> {
+    pub fn unfiltered(current: &'a Current, place: Place) -> Self {
+        let (mut engine, usage) = (current.engine.clone(), &current.snapshot.usage);
+        (engine.now, engine.filter) = (jiff::Timestamp::now().into(), Filter::default());
+        Self { current, usage, badges: Badges::of(&engine, usage), engine, place, live_sessions: OnceCell::new() }
+    }
+
+    pub fn filtered(current: &'a Current, place: Place) -> Result<Self, EngineError> {
+        let mut view = Self::unfiltered(current, place);
+        let instant = |key, otherwise| {
+            let unreadable = || EngineError::WrongCall(format!("`{key}` is not a time like 2026-12-01T10:00:00Z"));
+            view.place.get(key).map_or(Ok(otherwise), |time| Moment::parse(time).ok_or_else(unreadable))
+        };
+        let is_month = view.place.get("since") == Some(THIS_MONTH);
+        let whole = if is_month { view.calendar().period(Unit::Month, view.engine.now) } else { Moment::ALWAYS };
+        let time = instant("from", whole.start)?..instant("before", whole.end)?;
+        let filter = view.engine.filter_for(view.place.selection())?.within(time);
+        view.engine.filter = view.usage.narrowed_to_whole_keys(filter);
+        Ok(view)
+    }
+
+    pub fn filter(&self) -> &Filter {
+        &self.engine.filter
+    }
+
+    pub fn calendar(&self) -> &Calendar {
+        &self.engine.calendar
+    }
+
+    pub fn badge(&self, agent: &str) -> Markup {
+        self.badges.draw(&self.engine, agent)
+    }
+
+    /// The filters do not hide who waits.
+    pub fn live_sessions(&self) -> &[LiveSession] {
+        self.live_sessions.get_or_init(|| {
+            let engine = self.engine_for(Filter::default());
+            engine.live_sessions(&self.current.snapshot, &engine.live_folder(), engine.now)
+        })
+    }
+
+    pub fn engine_for(&self, filter: Filter) -> Engine {
+        let mut engine = self.engine.clone();
+        engine.filter = filter;
+        engine
+    }
+
+    /// All that casts doubt on these totals, or is left out of them.
+    pub fn notices(&self, totals: &Row) -> Vec<String> {
+        let notes = self.current.snapshot.notes(totals, self.filter());
+        self.current
+            .warnings(self.filter())
+            .into_iter()
+            .chain(self.engine.logged_rate_findings())
+            .chain(notes)
+            .collect()
+    }
+
+    /// A value of the URL.
+    pub fn choice<T: FromStr>(&self, key: &'static str) -> Result<Option<T>, EngineError> {
+        let parse =
+            |value: &str| value.parse().map_err(|_| EngineError::WrongCall(format!("`{key}` cannot be `{value}`")));
+        self.place.get(key).map(parse).transpose()
+    }
+
+    /// What a report's key is called.
+    pub fn name<'k>(&self, dimension: Dimension, key: &'k str, projects: &text::ProjectNames) -> &'k str {
+        match dimension {
+            Dimension::Agent => self.engine.agent_label(key),
+            Dimension::Project => projects.shown(key),
+            _ => key,
+        }
+    }
+
+    /// Such as `Dec 1`, with the year if that is far off.
+    pub fn day(&self, at: Moment) -> String {
+        let is_near = (self.engine.now.millis() - at.millis()).abs() < 180 * Moment::DAY;
+        self.calendar().format(at, if is_near { "%b %-d" } else { "%b %-d, %Y" })
+    }
+
+    pub fn time(&self, at: Moment) -> String {
+        let is_today = self.calendar().period(Unit::Day, self.engine.now).contains(&at);
+        format!("{}, {}", if is_today { "Today".into() } else { self.day(at) }, self.calendar().format(at, "%H:%M"))
+    }
+
+    pub fn days(&self, time: &Range<Moment>) -> String {
+        let (first, last) = (self.day(time.start), self.day(time.end.plus(-1)));
+        if first == last { first } else { format!("{first} – {last}") }
+    }
+}

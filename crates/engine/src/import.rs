@@ -10,7 +10,7 @@ use pawtrail_model::{AgentId, Batch, Bookmark, Change, SourceName, Update, settl
 use crate::{Engine, EngineError};
 
 pub struct Imported {
-    /// Those with any tokens.
+    /// Those with any tokens or cost.
     pub rows: usize,
     pub new_rows: usize,
     pub new_tokens: u64,

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use pawtrail_agents::{Conversations, Extent, ReadError, Shape, Sink, Source};
-use pawtrail_model::{Batch, Bookmark, Change, Content, Damage, SourceName, Update};
+use pawtrail_model::{Batch, Bookmark, Change, Content, Damage, Fingerprint, SourceName, Update};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::{Found, Problem};
@@ -73,7 +73,11 @@ impl Found {
         };
         let was_barren = before.map_or(0, |before| before.barren_bytes);
         let bookmark = Bookmark {
-            fingerprint: self.fingerprint,
+            fingerprint: if sink.has_held_back {
+                Fingerprint { details: 0, ..self.fingerprint }
+            } else {
+                self.fingerprint
+            },
             reader_version: reader.version(),
             intact: change == Change::Replace
                 || (change == Change::Extend && before.is_none_or(|before| before.intact)),

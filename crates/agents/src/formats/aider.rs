@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Call, Edit, Extras, Grain, Key, Message, Moment, Origin, Reported, Role, Tokens, Usd};
 
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, json, local_time};
 use crate::{Agent, Evidence, Files, Keeps, Root, Store};
@@ -14,8 +14,15 @@ pub const AIDER: Agent = Agent {
     id: "aider",
     label: "Aider",
     stores: &[
-        // For the folders that the user names.
-        Store { roots: &[], files: &[Files::new(FILE, &History), Files::new("*/.aider.chat.history.md", &History)] },
+        // For the folders and files that the user names.
+        Store {
+            roots: &[],
+            files: &[
+                Files::new("", &History),
+                Files::new(FILE, &History),
+                Files::new("*/.aider.chat.history.md", &History),
+            ],
+        },
         Store {
             roots: &[Root::home(FILE), Root::home("*/.aider.chat.history.md"), Root::each_project(FILE)],
             files: &[Files::new("", &History)],
@@ -23,7 +30,7 @@ pub const AIDER: Agent = Agent {
     ],
     keeps: &[Keeps::Prompts, Keeps::Answers, Keeps::Edits, Keeps::Cwd],
     caveats: &[
-        "Its token figures are rounded, and can be its own estimates, so none is counted.",
+        "Its token figures are rounded, and can be its own estimates, so none is counted, here or in its analytics log. Its own cost is shown, to about a cent a session.",
         "Its history lies in each project. One that no other agent has worked in needs a root in the config.",
     ],
     evidence: Evidence::AgentSource,
@@ -34,9 +41,6 @@ struct History;
 
 impl Reader for History {
     fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
-        if !sink.wants_conversation() {
-            return Ok(Progress::WHOLE);
-        }
         let text = format!("\n{}", json::read_document(source.path)?);
         let whole_lines = text.rsplit_once('\n').map_or("", |(whole, _)| whole);
         for (number, chat) in whole_lines.split("\n# aider chat started at ").enumerate().skip(1) {
@@ -47,7 +51,18 @@ impl Reader for History {
             let digits: String = started.chars().filter(char::is_ascii_digit).collect();
             let id = format!("{digits}-{}", source.folder_name(1).unwrap_or_default());
             let folder = source.path.parent().unwrap_or(source.root);
-            let mut chat = Chat { id, at, folder, model: None, said: 0, spoken: None, proposed: Vec::new(), sink };
+            let mut chat = Chat {
+                id,
+                at,
+                folder,
+                model: None,
+                said: 0,
+                spent: Usd::ZERO,
+                reports: 0,
+                spoken: None,
+                proposed: Vec::new(),
+                sink,
+            };
             lines.for_each(|line| chat.take(line));
             chat.finish_message();
         }
@@ -61,6 +76,8 @@ struct Chat<'a, 'sink> {
     folder: &'a Path,
     model: Option<&'a str>,
     said: usize,
+    spent: Usd,
+    reports: usize,
     spoken: Option<(Role, Vec<&'a str>)>,
     /// The last answer's edits, until Aider says which it applied.
     proposed: Vec<Edit>,
@@ -72,9 +89,16 @@ impl<'a> Chat<'a, '_> {
     fn take(&mut self, line: &'a str) {
         let own =
             |mark| line.strip_suffix("  ")?.strip_prefix(mark).filter(|rest| rest.is_empty() || rest.starts_with(' '));
-        if let Some(notice) = own(">") {
+        // With both cache figures a report takes two lines, of which each has only one of the marks.
+        let first_half =
+            line.strip_prefix("> ").filter(|rest| rest.starts_with("Tokens: ") && rest.ends_with(" received."));
+        let second_half = Some(line).filter(|line| line.starts_with("Cost: $") && line.ends_with(" session.  "));
+        if let Some(notice) = own(">").or(first_half).or(second_half) {
             self.finish_message();
             return self.notice(notice.trim());
+        }
+        if !self.sink.wants_conversation() {
+            return;
         }
         let typed = own("####").map(|typed| typed.strip_prefix(' ').unwrap_or(typed));
         let (role, text) = typed.map_or((Role::Answer, line), |typed| (Role::Prompt, typed));
@@ -87,6 +111,8 @@ impl<'a> Chat<'a, '_> {
     fn notice(&mut self, notice: &'a str) {
         if let Some(named) = notice.strip_prefix("Model: ").or(notice.strip_prefix("Main model: ")) {
             self.model = named.split(' ').next();
+        } else if let Some(so_far) = session_cost(notice) {
+            self.spend(so_far);
         } else if let Some(command) = notice.strip_prefix("Running ") {
             self.emit(|key, at| Message::tool_call(key, at, &key.to_string(), "run", command));
         } else if let Some(path) = notice.strip_prefix("Applied edit to ") {
@@ -97,6 +123,17 @@ impl<'a> Chat<'a, '_> {
             edits.iter_mut().for_each(|edit| edit.path = self.folder.join(path).to_string_lossy().into());
             self.emit(|key, at| Message::tool_call(key, at, &key.to_string(), "edit", "").with_edits(edits));
         }
+    }
+
+    /// Goes by the session's sum, since adding up each message's cost would add up their rounding too.
+    fn spend(&mut self, so_far: Usd) {
+        let cost = if so_far < self.spent { so_far } else { so_far.beyond(self.spent) };
+        (self.spent, self.reports) = (so_far, self.reports + 1);
+        let extras = Extras { reported: Reported::new(Some(cost), Tokens::default()), ..Extras::default() };
+        let call = Call::new(Key::of(FAMILY, (&self.id, "cost", self.reports)), self.at, Tokens::default());
+        let (model, cwd) = (self.model, self.folder.to_str());
+        let origin = Origin { session: self.id.as_str(), model, cwd, grain: Grain::Sum, ..Origin::default() };
+        self.sink.call(&origin, call.with_extras(extras));
     }
 
     fn finish_message(&mut self) {
@@ -117,6 +154,11 @@ impl<'a> Chat<'a, '_> {
             Origin { session: self.id.as_str(), model: self.model, cwd: self.folder.to_str(), ..Origin::default() };
         self.sink.message(&origin, message(Key::of(FAMILY, (&self.id, self.said)), self.at));
     }
+}
+
+fn session_cost(notice: &str) -> Option<Usd> {
+    let report = Some(notice).filter(|notice| notice.starts_with("Tokens: ") || notice.starts_with("Cost: "))?;
+    report.strip_suffix(" session.")?.rsplit_once(" message, $")?.1.parse().ok()
 }
 
 /// A SEARCH/REPLACE block is for the file named last before it, inside its fence or above.

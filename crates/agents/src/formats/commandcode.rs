@@ -1,11 +1,12 @@
 //! Command Code's sessions: a header and a tree of entries, or in version 2 bare messages with no counts.
 
-use pawtrail_model::{Call, Counts, Extras, Key, Message, Moment, Name, Origin, Reported, Role, Tokens};
+use pawtrail_model::{Call, Counts, Extras, Key, Moment, Name, Origin, Reported, Role, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::claude::remember;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
+use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, tools};
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
@@ -24,6 +25,7 @@ pub const COMMAND_CODE: Agent = Agent {
     }],
     fields: &[&ANSWER_FIELDS],
     caveats: &["Calls made before version 3 of its format have no counts.", "Subagents' calls may be missing."],
+    resume: &["command-code", "--resume", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };
@@ -194,24 +196,20 @@ fn converse(entry: &Entry, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
     };
     let plain =
         json::string(content).map(|text| Block { kind: Text("text".into()), text: Some(text), ..Block::default() });
+    let said = Utterance { origin, at, identity: Key::of(FAMILY, at) };
     for block in plain.into_iter().chain(json::items(content)) {
         let [id, name, text] = [&block.id, &block.name, &block.text].map(|text| filled(text).unwrap_or_default());
-        let key = |role: Role| Key::of(FAMILY, (at, role, id, text));
-        let message = match (&*block.kind, speaker) {
-            ("text", Some(role)) => Message::new(key(role), at, role, text),
-            ("thinking" | "reasoning", _) => Message::new(key(Role::Thinking), at, Role::Thinking, text),
-            ("tool_use" | "tool-call", _) => {
-                let call = if name == "edit_file" { tools::editing_call } else { tools::call };
-                call(key(Role::ToolCall), at, id, name, block.input.as_ref())
-            }
+        match (&*block.kind, speaker) {
+            ("text", Some(role)) => said.say(role, text, sink),
+            ("thinking" | "reasoning", _) => said.say(Role::Thinking, text, sink),
+            ("tool_use" | "tool-call", _) if name == "edit_file" => said.edit(id, name, block.input.as_ref(), sink),
+            ("tool_use" | "tool-call", _) => said.call(id, name, block.input.as_ref(), Vec::new(), sink),
             ("tool_result" | "tool-result", _) => {
                 let output = block.content.as_ref().or(block.output.as_ref().and_then(|output| output.value.as_ref()));
-                let failed = block.is_error == Some(true);
-                Message::tool_result(key(Role::ToolResult), at, id, failed, tools::text_of_content(output))
+                said.result(id, block.is_error == Some(true), &tools::text_of_content(output), sink);
             }
-            _ => continue,
-        };
-        sink.message(origin, message);
+            _ => {}
+        }
     }
 }
 

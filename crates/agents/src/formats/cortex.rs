@@ -1,10 +1,11 @@
 //! Snowflake Cortex Code's conversations, which hold no counts: in a sidecar, or in older versions in the metadata.
 
 use foldhash::HashMap;
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, tools};
 use crate::{Agent, Files, Keeps, Root, Store};
 
@@ -17,12 +18,13 @@ pub const CORTEX: Agent = Agent {
         roots: &[
             Root::variable("CORTEX_HOME", "conversations"),
             Root::variable("SNOWFLAKE_HOME", "cortex/conversations").unless_set("CORTEX_HOME"),
-            Root::home(".snowflake/cortex/conversations").unless_set("SNOWFLAKE_HOME"),
+            Root::home(".snowflake/cortex/conversations").unless_set("CORTEX_HOME").nor_set("SNOWFLAKE_HOME"),
         ],
         files: &[Files::new("*.{json,history.jsonl}", &Conversation).except(&["*.back.*"])],
     }],
     keeps: &[Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Edits, Keeps::Cwd],
     caveats: &["It stores no token counts whose meaning is known."],
+    resume: &["cortex", "--resume", "{session}"],
     ..Agent::DEFAULTS
 };
 
@@ -121,44 +123,48 @@ fn converse<'a>(texts: impl Iterator<Item = &'a str>, began: Option<Moment>, ori
         }
     }
     let mut last = began;
-    for (identity, entry, text) in &entries {
+    for (place, (identity, entry, text)) in entries.iter().enumerate() {
         last = json::moment(&entry.assistant_sent_time).or(json::moment(&entry.user_sent_time)).or(last);
         let Some(at) = sink.unless_flawed("a message", last.ok_or(Flaw::Missing("user_sent_time"))) else { continue };
         let is_answer = filled(&entry.source_role).or(filled(&entry.role)) == Some("assistant");
+        if is_answer && place + 1 == entries.len() && sink.holds_back(at) {
+            break;
+        }
         let blocks = match &entry.content {
             Some(content) => json::items(content),
             None => json::parse::<Block>(text).into_iter().collect(),
         };
-        for message in blocks.iter().filter_map(|block| block.message(*identity, at, is_answer)) {
-            sink.message(origin, message);
-        }
+        let said = Utterance { origin, at, identity: *identity };
+        blocks.iter().for_each(|block| block.tell(is_answer, &said, sink));
     }
 }
 
 impl Block<'_> {
-    /// A text is part of its key, so that one that was first seen half written is not lost.
-    fn message(&self, entry: Key, at: Moment, is_answer: bool) -> Option<Message> {
-        let key = |role: Role, part: &str| Key::of(FAMILY, (entry, role, part));
-        let said = |role, text: &str| Some(Message::new(key(role, text), at, role, text));
+    fn tell(&self, is_answer: bool, said: &Utterance, sink: &mut Sink) {
         if let Some(call) = &self.tool_use {
-            let (id, name) = (filled(&call.tool_use_id).unwrap_or_default(), filled(&call.name)?);
-            let make = if matches!(name, "edit" | "write") { tools::editing_call } else { tools::call };
-            return Some(make(key(Role::ToolCall, id), at, id, name, call.input.as_ref()));
-        }
-        if let Some(result) = &self.tool_result {
+            let [id, name] = [&call.tool_use_id, &call.name].map(|text| filled(text).unwrap_or_default());
+            match name {
+                "edit" | "write" => said.edit(id, name, call.input.as_ref(), sink),
+                _ => said.call(id, name, call.input.as_ref(), Vec::new(), sink),
+            }
+        } else if let Some(result) = &self.tool_result {
             let (id, failed) =
                 (filled(&result.tool_use_id).unwrap_or_default(), filled(&result.status) == Some("error"));
-            let output = tools::text_of_content(&result.content);
-            return Some(Message::tool_result(key(Role::ToolResult, id), at, id, failed, output));
+            said.result(id, failed, &tools::text_of_content(&result.content), sink);
+        } else if let Some((role, text)) = self.words(is_answer) {
+            said.say(role, text, sink);
         }
+    }
+
+    fn words(&self, is_answer: bool) -> Option<(Role, &str)> {
         match &self.thinking {
-            Some(thinking) => said(Role::Thinking, filled(&thinking.text)?),
+            Some(thinking) => Some((Role::Thinking, filled(&thinking.text)?)),
             None if self.internal_only == Some(true) => None,
-            None if is_answer => said(Role::Answer, filled(&self.text)?),
+            None if is_answer => Some((Role::Answer, filled(&self.text)?)),
             None => {
                 let text =
                     filled(&self.display_text).or(filled(&self.text).filter(|_| self.is_user_prompt != Some(false)));
-                said(Role::Prompt, text.filter(|text| !text.trim_start().starts_with("<system-reminder>"))?)
+                Some((Role::Prompt, text.filter(|text| !text.trim_start().starts_with("<system-reminder>"))?))
             }
         }
     }

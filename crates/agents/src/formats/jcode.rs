@@ -1,11 +1,12 @@
 //! Jcode's sessions: a snapshot, and a journal of what came since.
 
-use pawtrail_model::{Call, Counts, Key, Merge, Message, Moment, Origin, Role, Tokens};
+use pawtrail_model::{Call, Counts, Key, Merge, Moment, Origin, Role, Tokens};
 use serde::{Deserialize, Serialize};
 
 use crate::read::content_block::ContentBlock;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
+use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, tools};
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
@@ -29,6 +30,7 @@ pub const JCODE: Agent = Agent {
         "A snapshot names only its latest model, which calls first seen there get even if they had another.",
         "Gemini's thinking tokens are not stored. One-hour cache writes are priced as five-minute ones.",
     ],
+    resume: &["jcode", "--resume", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };
@@ -140,21 +142,18 @@ impl Stored<'_> {
         let (blocks, is_user) = (json::items::<ContentBlock>(&self.content), &*self.role == "user");
         let opening = blocks.iter().find_map(|block| filled(&block.text)).unwrap_or_default().trim_start();
         let is_injected = is_user && NOT_TYPED.iter().any(|start| opening.starts_with(start));
-        for (number, block) in blocks.iter().enumerate() {
-            let key = Key::of(FAMILY, (&*self.id, number));
+        let said = Utterance { origin, at, identity: Key::of(FAMILY, &*self.id) };
+        for block in &blocks {
             let [text, id, name] = [&block.text, &block.id, &block.name].map(|text| filled(text).unwrap_or_default());
-            let message = match &*block.kind {
-                "text" if is_injected => continue,
-                "text" => Message::new(key, at, if is_user { Role::Prompt } else { Role::Answer }, text),
-                "reasoning" | "reasoning_trace" | "anthropic_thinking" => Message::new(key, at, Role::Thinking, text),
-                "tool_use" => tools::call(key, at, id, name, block.input.as_ref()),
+            match &*block.kind {
+                "text" if !is_injected => said.say(if is_user { Role::Prompt } else { Role::Answer }, text, sink),
+                "reasoning" | "reasoning_trace" | "anthropic_thinking" => said.say(Role::Thinking, text, sink),
+                "tool_use" => said.call(id, name, block.input.as_ref(), Vec::new(), sink),
                 "tool_result" => {
-                    let output = tools::text_of_content(&block.content);
-                    Message::tool_result(key, at, id, block.is_error == Some(true), output)
+                    said.result(id, block.is_error == Some(true), &tools::text_of_content(&block.content), sink)
                 }
-                _ => continue,
-            };
-            sink.message(origin, message);
+                _ => {}
+            }
         }
     }
 }

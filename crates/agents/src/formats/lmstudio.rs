@@ -41,7 +41,8 @@ const RESPONSE_FIELDS: Fields =
 
 fn pointed_at(pointer: &[u8]) -> Vec<String> {
     let text = json::text_of(pointer);
-    vec![json::parse(&text).unwrap_or_else(|_| text.trim().into())]
+    let text = text.trim_start_matches('\u{feff}').trim();
+    vec![json::parse(text).unwrap_or_else(|_| text.into())]
 }
 
 #[derive(Deserialize)]

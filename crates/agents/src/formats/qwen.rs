@@ -3,6 +3,7 @@
 use pawtrail_model::{Call, Counts, Key, Message, Moment, Name, Origin, Role, Scope, Tokens};
 use serde::{Deserialize, Serialize};
 
+use super::gemini;
 use super::gemini::conversation::FunctionResponse;
 use crate::read::head::Head;
 use crate::read::json::{self, Count, Raw, Text, filled};
@@ -20,14 +21,18 @@ pub const QWEN: Agent = Agent {
         roots: &[
             Root::variable("QWEN_RUNTIME_DIR", ""),
             Root::variable("QWEN_HOME", "").unless_set("QWEN_RUNTIME_DIR"),
-            Root::home(".qwen").unless_set("QWEN_HOME"),
+            Root::home(".qwen").unless_set("QWEN_RUNTIME_DIR").nor_set("QWEN_HOME"),
         ],
-        files: &[Files::new("projects/*/{chats,subagents}/**/*.jsonl", &Log(Chat))],
+        files: &[
+            Files::new("projects/*/{chats,subagents}/**/*.jsonl", &Log(Chat)),
+            // Early versions kept Gemini CLI's layout.
+            Files::new("tmp/*/chats/session-*.json", &gemini::Document),
+        ],
     }],
     fields: &[&TELEMETRY_FIELDS, &ANSWER_FIELDS],
     caveats: &[
         "It does not tell cache writes apart, and guesses the reasoning count where a provider gives none.",
-        "The chats that early versions kept in Gemini CLI's layout are not read.",
+        "The chats of early versions name no project, and have no counts for subagents or side calls.",
     ],
     resume: &["qwen", "--resume", "{session}"],
     evidence: Evidence::Recording,
@@ -122,7 +127,7 @@ struct Outcome<'a> {
 }
 
 /// Whether the candidates hold the thoughts depends on the protocol. The total less the prompt is right for all.
-fn tokens(counts: [Option<Count>; 5]) -> Option<Tokens> {
+pub fn tokens(counts: [Option<Count>; 5]) -> Option<Tokens> {
     counts[0]?;
     let [prompt, cached, candidates, reasoning, total] = counts.map(Count::or_zero);
     let (cache_read, output) = (cached.min(prompt), if total > prompt { total - prompt } else { candidates });

@@ -1,12 +1,15 @@
 //! Unsloth Studio's database: a row for each turn of its chat, and one for each request to its API.
 
-use pawtrail_model::{Call, Counts, Grain, Key, Message, Moment, Origin, Role, Tokens};
-use rusqlite::{Connection, Row};
+use foldhash::HashMap;
+use pawtrail_model::{Call, Counts, Grain, Key, Moment, Name, Origin, Role, Tokens};
+use rusqlite::Connection;
 use serde::Deserialize;
 
 use crate::read::database::{self, Columns, text};
 use crate::read::json::{self, Count, Raw, Text, filled};
-use crate::read::{Flaw, Progress, ReadError, Reader, Shape, Sink, Source, tools};
+use crate::read::table::{Row, Table};
+use crate::read::utterance::Utterance;
+use crate::read::{Flaw, Progress, ReadError, Reader, Shape, Sink, Source, decode_cursor, tools};
 use crate::{Agent, Evidence, Fields, Files, Keeps, Root, Store};
 
 const FAMILY: &str = "unsloth";
@@ -82,6 +85,15 @@ impl Usage<'_> {
     }
 }
 
+struct Thread {
+    model: Option<Name>,
+    created: Option<i64>,
+}
+
+/// Rows are updated in place and do not say when. SQLite knows a value's length without reading it.
+const MESSAGE_STAMP: &str = "json_array(id, octet_length(content_json), octet_length(metadata_json),
+    rowid = (SELECT max(rowid) FROM chat_messages))";
+
 struct Studio;
 
 impl Reader for Studio {
@@ -89,43 +101,59 @@ impl Reader for Studio {
         Shape::Database
     }
 
-    /// Always whole, since rows are updated in place and do not say when.
-    fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
-        const MESSAGES: &str = "
-            SELECT message.id, thread_id, role, metadata_json, model_id, title, iif(?1, content_json, NULL),
-                message.created_at, thread.created_at, message.created_at = (SELECT max(created_at) FROM chat_messages)
-            FROM chat_messages AS message LEFT JOIN chat_threads AS thread ON thread.id = thread_id
-            WHERE ?1 OR role = 'assistant' ORDER BY message.created_at, message.rowid";
-        const REQUESTS: &str = "SELECT id, model, prompt_tokens, completion_tokens, created_at FROM api_usage_events";
+    fn read(&self, source: &Source, cursor: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
         database::read_only(source.path, |connection| {
-            if Columns::of(connection, "chat_messages")?.exist() {
-                each_row(connection, MESSAGES, [sink.wants_conversation()], read_message, sink)?;
-            }
-            if Columns::of(connection, "api_usage_events")?.exist() {
-                each_row(connection, REQUESTS, [], read_request, sink)?;
-            }
-            Ok(Progress::WHOLE)
+            let (stamps, requests) = cursor.and_then(decode_cursor).unzip();
+            let (mut threads, mut titles) = (HashMap::default(), Vec::new());
+            Table::optional(connection, "chat_threads", &["id", "title", "model_id", "created_at"])?.each(
+                "",
+                [],
+                sink,
+                |row, _| {
+                    let id = Name::from(row.needed("id")?);
+                    titles.extend(row.name("title").map(|title| (id.clone(), title)));
+                    threads.insert(id, Thread { model: row.name("model_id"), created: row.integer("created_at") });
+                    Ok(())
+                },
+            )?;
+
+            let columns = ["thread_id", "role", "metadata_json", "created_at", "content_json"];
+            let wanted = &columns[..columns.len() - usize::from(!sink.wants_conversation())];
+            let messages = Table::optional(connection, "chat_messages", wanted)?;
+            let changed = messages.changed_rows(MESSAGE_STAMP, "rowid", stamps)?;
+            let newest = messages.new_rows("id", None)?.last.rowid;
+            messages
+                .each_of(changed.rowids, sink, |row, sink| read_message(row, &threads, row.rowid == newest, sink))?;
+            titles.iter().for_each(|(thread, title)| sink.title(thread, title, false));
+
+            let requests = read_requests(connection, requests.unwrap_or_default(), sink)?;
+            Ok(Progress::new(changed.extent, &(changed.stamps, requests)))
         })
     }
 }
 
-fn each_row(
-    connection: &Connection,
-    query: &str,
-    parameters: impl rusqlite::Params,
-    read: fn(&Row, &mut Sink) -> Result<(), Flaw>,
-    sink: &mut Sink,
-) -> rusqlite::Result<()> {
-    let mut statement = connection.prepare(query)?;
-    let mut rows = statement.query(parameters)?;
-    while let Some(row) = rows.next()? {
-        let outcome = read(row, sink);
-        sink.unless_flawed(format_args!("row {}", text(row, 0).unwrap_or_default()), outcome);
+/// The time of the latest request that was read, and how many there were.
+type Requests = (i64, i64);
+
+/// The table has no row numbers. If it has as many requests up to that time as before, only later ones are new.
+fn read_requests(connection: &Connection, (latest, count): Requests, sink: &mut Sink) -> Result<Requests, ReadError> {
+    const SURVEY: &str = "SELECT CAST(coalesce(max(created_at), 0) AS INTEGER), count(*), count(*) FILTER (WHERE created_at <= ?) FROM api_usage_events";
+    const LATER: &str = "SELECT id, model, prompt_tokens, completion_tokens, created_at FROM api_usage_events
+        WHERE coalesce(created_at > ?, true)";
+    if !Columns::of(connection, "api_usage_events")?.exist() {
+        return Ok(Requests::default());
     }
-    Ok(())
+    let (last, all, as_old): (i64, i64, i64) = connection.query_row(SURVEY, [latest], |row| row.try_into())?;
+    let mut statement = connection.prepare(LATER)?;
+    let mut rows = statement.query([Some(latest).filter(|_| as_old == count)])?;
+    while let Some(row) = rows.next()? {
+        let outcome = read_request(row, sink);
+        sink.unless_flawed(format_args!("request {}", text(row, 0).unwrap_or_default()), outcome);
+    }
+    Ok((last, all))
 }
 
-fn read_request(row: &Row, sink: &mut Sink) -> Result<(), Flaw> {
+fn read_request(row: &rusqlite::Row, sink: &mut Sink) -> Result<(), Flaw> {
     let (id, model) = (text(row, 0).ok_or(Flaw::Missing("id"))?, text(row, 1));
     let (input, output) = (Count::in_column(row, 2, "prompt_tokens")?, Count::in_column(row, 3, "completion_tokens")?);
     let at = row.get(4).ok().and_then(Moment::from_millis).ok_or(Flaw::Missing("created_at"))?;
@@ -135,25 +163,25 @@ fn read_request(row: &Row, sink: &mut Sink) -> Result<(), Flaw> {
     Ok(())
 }
 
-fn read_message(row: &Row, sink: &mut Sink) -> Result<(), Flaw> {
-    let [thread, role, stored, thread_model, title, content] = [1, 2, 3, 4, 5, 6].map(|column| text(row, column));
-    let at = row.get(7).ok().and_then(Moment::from_millis).ok_or(Flaw::Missing("created_at"))?;
+fn read_message(row: &Row, threads: &HashMap<Name, Thread>, is_newest: bool, sink: &mut Sink) -> Result<(), Flaw> {
+    let speaker = match row.text("role").as_deref() {
+        Some("user") if sink.wants_conversation() => Role::Prompt,
+        Some("assistant") => Role::Answer,
+        _ => return Ok(()),
+    };
+    let (id, stored) = (row.needed("thread_id")?, row.text("metadata_json"));
+    let (at, thread) = (row.moment("created_at").ok_or(Flaw::Missing("created_at"))?, threads.get(&*id));
     let metadata: Option<Metadata> = stored.as_deref().map(json::parse).transpose()?.flatten();
     let Metadata { context_usage: usage, response_details: details } = metadata.unwrap_or_default();
     let details = details.unwrap_or_default();
     let asked_for = usage.as_ref().and_then(|usage| filled(&usage.model_id));
     let origin = Origin {
-        session: thread.as_deref().unwrap_or_default(),
-        model: filled(&details.response_model_id).or(asked_for).or(thread_model.as_deref()),
+        session: &*id,
+        model: filled(&details.response_model_id).or(asked_for).or_else(|| thread?.model.as_deref()),
         provider: filled(&details.provider_type),
         grain: Grain::Sum,
-        precedence: row.get(8).unwrap_or(i64::MAX),
+        precedence: thread.and_then(|thread| thread.created).unwrap_or(i64::MAX),
         ..Origin::default()
-    };
-    let speaker = match role.as_deref() {
-        Some("user") => Role::Prompt,
-        Some("assistant") => Role::Answer,
-        _ => return Ok(()),
     };
     if speaker == Role::Answer {
         sink.saw(&TURN_FIELDS, at, None, &[usage.is_some(), origin.provider.is_some()]);
@@ -162,28 +190,32 @@ fn read_message(row: &Row, sink: &mut Sink) -> Result<(), Flaw> {
             sink.call(&origin, Call::new(Key::of(FAMILY, (at, origin.model, tokens)), at, tokens));
         }
     }
-    let may_be_running = speaker == Role::Answer && stored.is_none() && row.get(9).unwrap_or(false);
-    if let Some(content) = content.filter(|_| !may_be_running) {
-        sink.title(origin.session, title.as_deref().unwrap_or_default(), false);
-        pass_on(&json::parse(&content)?, speaker, at, &origin, sink);
+    let may_be_running = speaker == Role::Answer && stored.is_none() && is_newest;
+    if sink.wants_conversation()
+        && !may_be_running
+        && let Some(content) = row.text("content_json")
+    {
+        pass_on(
+            &json::parse(&content)?,
+            speaker,
+            &Utterance { origin: &origin, at, identity: Key::of(FAMILY, at) },
+            sink,
+        );
     }
     Ok(())
 }
 
-fn pass_on(content: &Raw, speaker: Role, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+fn pass_on(content: &Raw, speaker: Role, said: &Utterance, sink: &mut Sink) {
     for part in json::items::<Part>(content) {
-        let [said, id, name] =
+        let [text, id, name] =
             [&part.text, &part.tool_call_id, &part.tool_name].map(|text| filled(text).unwrap_or_default());
-        let key = |role: Role| Key::of(FAMILY, (at, role, said, id));
         match &*part.kind {
-            "text" => sink.message(origin, Message::new(key(speaker), at, speaker, said)),
-            "reasoning" => sink.message(origin, Message::new(key(Role::Thinking), at, Role::Thinking, said)),
+            "text" => said.say(speaker, text, sink),
+            "reasoning" => said.say(Role::Thinking, text, sink),
             "tool-call" => {
-                sink.message(origin, tools::call(key(Role::ToolCall), at, id, name, part.args.as_ref()));
-                let Some(result) = &part.result else { continue };
-                let output = json::string(result).map_or_else(|| result.get().to_owned(), String::from);
-                let failed = output.starts_with("Error:");
-                sink.message(origin, Message::tool_result(key(Role::ToolResult), at, id, failed, output));
+                said.call(id, name, part.args.as_ref(), Vec::new(), sink);
+                let Some(output) = part.result.as_ref().map(tools::text_or_json) else { continue };
+                said.result(id, output.starts_with("Error:"), &output, sink);
             }
             _ => {}
         }

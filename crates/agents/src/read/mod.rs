@@ -141,6 +141,8 @@ pub enum Flaw {
     BadValue(usize),
     #[error("it has no usable `{0}`")]
     Missing(&'static str),
+    #[error("it does not match its checksum")]
+    WrongChecksum,
     #[error("it is larger than the limit of {0} MiB")]
     TooLarge(usize),
     #[error("it cannot be read: {0}")]

@@ -22,6 +22,8 @@ pub struct Sink<'a> {
     pub batch: Batch,
     pub damage: Damage,
     pub content: Content,
+    /// The source must be read again, even if it does not change.
+    pub has_held_back: bool,
     conversations: Option<&'a mut dyn Conversations>,
 }
 
@@ -108,6 +110,15 @@ impl<'a> Sink<'a> {
         if let Some(conversations) = self.conversations.as_mut().filter(|_| says_something) {
             conversations.message(origin, message);
         }
+    }
+
+    /// For what a store may still be writing, with no mark of its end, such as a last message that grows in place. What
+    /// is archived never changes, so it is left for a later read while it is fresh.
+    pub fn holds_back(&mut self, began: Moment) -> bool {
+        const LONGEST_WRITING_MILLIS: u64 = 3 * 60 * 1000;
+        let is_fresh = jiff::Timestamp::now().as_millisecond().abs_diff(began.millis()) < LONGEST_WRITING_MILLIS;
+        self.has_held_back |= is_fresh;
+        is_fresh
     }
 
     pub fn inherited_from(&mut self, session: &str) {

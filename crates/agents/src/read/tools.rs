@@ -29,7 +29,7 @@ struct EditArguments<'a> {
     #[serde(alias = "file_text")]
     content: Option<Text<'a>>,
     edits: Option<Vec<EditArguments<'a>>>,
-    #[serde(alias = "patchText", alias = "input")]
+    #[serde(alias = "patchText", alias = "patch_text", alias = "input")]
     patch: Option<Text<'a>>,
 }
 
@@ -138,6 +138,14 @@ mod tests {
     fn arguments_read_as_lines_with_the_command_first() {
         let shell = called("shell", r#""{\"cwd\":\"/a\",\"command\":[\"bash\",\"-lc\",\"ls -l\"],\"wait\":5}""#);
         assert_eq!(shell.text, "ls -l\ncwd: /a\nwait: 5");
+    }
+
+    #[test]
+    fn a_patch_is_found_under_each_of_its_names() {
+        for name in ["patch", "patchText", "patch_text", "input"] {
+            let arguments = format!(r#"{{"{name}":"*** Add File: a\n+1"}}"#);
+            assert_eq!(called("apply_patch", &arguments).edits, [edits::between("a", None, Some("1\n".into()))]);
+        }
     }
 
     #[test]

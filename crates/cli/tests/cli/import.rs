@@ -69,3 +69,10 @@ fn forgotten_rows_do_not_come_back() {
     assert_eq!(new_rows(&home, "b.csv", [HEADER, FIRST, THIRD].join("\n")), 0);
     assert_eq!(home.tokens(), 550);
 }
+
+#[test]
+fn a_row_with_a_cost_and_no_tokens_keeps_its_cost() {
+    let (home, row) = (Home::new(), "2026-11-05T09:00:00.000Z,On-Demand,gpt-5.5,No,0,0,0,0,0,0.04");
+    assert_eq!(new_rows(&home, "a.csv", [HEADER, row].join("\n")), 1);
+    assert_eq!(home.totals()["reportedCost"], 0.04);
+}

@@ -26,6 +26,7 @@ mod pi;
 mod plugins;
 mod prices;
 mod project_stores;
+mod readers;
 mod reports;
 mod stores;
 mod tables;

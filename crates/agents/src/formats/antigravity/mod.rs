@@ -1,7 +1,9 @@
 //! Google's Antigravity, IDE and CLI: a database of protobuf blobs for each conversation.
 
 mod calls;
+mod plans;
 mod prompts;
+mod results;
 mod steps;
 mod synced;
 mod trajectory;
@@ -29,6 +31,7 @@ pub const ANTIGRAVITY: Agent = Agent {
             roots: &[Root::home(".gemini/antigravity"), Root::home(".gemini/antigravity-ide")],
             files: &[
                 Files::new("conversations/*.db", &trajectory::Trajectory { has_transcripts: false }),
+                Files::new("brain/*/*.md", &plans::Plan).without_usage(),
                 OLDER_CONVERSATIONS,
             ],
         },
@@ -38,7 +41,10 @@ pub const ANTIGRAVITY: Agent = Agent {
         },
     ],
     fields: &[&GENERATION_FIELDS],
-    caveats: &[ENCRYPTED, "What tokscale has fetched of those is counted. Tools' results are not read."],
+    caveats: &[
+        ENCRYPTED,
+        "What tokscale has fetched of those is counted. Only the output of commands, file views and MCP tools is read.",
+    ],
     ..Agent::DEFAULTS
 };
 
@@ -65,6 +71,7 @@ pub const ANTIGRAVITY_CLI: Agent = Agent {
     }],
     fields: &[&GENERATION_FIELDS],
     caveats: &[ENCRYPTED],
+    resume: &["agy", "--conversation", "{session}"],
     ..Agent::DEFAULTS
 };
 

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::{FAMILY, has_transcript};
 use crate::read::json::{self, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Sink, Source};
 
 pub struct Prompts;
@@ -37,7 +38,11 @@ impl LineFormat for Prompts {
         if let Some(session) = filled(&prompt.conversation_id).filter(is_only_here) {
             let at = Moment::from_millis(prompt.timestamp).ok_or(Flaw::Missing("timestamp"))?;
             let origin = Origin { session, cwd: filled(&prompt.workspace), ..Origin::default() };
-            sink.message(&origin, Message::new(Key::of(FAMILY, (session, at)), at, Role::Prompt, &*prompt.display));
+            Utterance { origin: &origin, at, identity: Key::of(FAMILY, (session, at)) }.say(
+                Role::Prompt,
+                &prompt.display,
+                sink,
+            );
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A session's lines. A call's counts are on the last line of its response, in up to three spellings.
 
-use pawtrail_model::{Call, Counts, Key, Message, Moment, Name, Origin, Role, Tokens};
+use pawtrail_model::{Call, Counts, Key, Moment, Name, Origin, Role, Tokens};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,7 @@ use crate::formats::claude::line::Block;
 use crate::read::head::Head;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink, Source, tools};
 
@@ -155,8 +156,8 @@ impl LineFormat for Transcript {
             ..Origin::default()
         };
         let at = line.timestamp.and_then(Moment::from_millis);
-        if let Some(message) = at.filter(|_| sink.wants_conversation()).and_then(|at| line.said(at, &origin)) {
-            sink.message(&origin, message);
+        if let Some((at, id)) = at.zip(filled(&line.id)).filter(|_| sink.wants_conversation()) {
+            line.tell(&Utterance { origin: &origin, at, identity: Key::of(FAMILY, id) }, sink);
         }
 
         let plain = line.message.as_ref().and_then(|message| message.usage.as_ref());
@@ -182,7 +183,7 @@ impl LineFormat for Transcript {
 }
 
 impl Line<'_> {
-    fn said(&self, at: Moment, origin: &Origin<&str>) -> Option<Message> {
+    fn tell(&self, said: &Utterance, sink: &mut Sink) {
         #[derive(Deserialize)]
         struct Outcome {
             #[serde(rename = "rawResponse")]
@@ -192,29 +193,27 @@ impl Line<'_> {
         struct Response {
             is_error: bool,
         }
-        let (kind, call) = (filled(&self.kind)?, filled(&self.call_id).unwrap_or_default());
-        let key = Key::of(FAMILY, (filled(&self.id)?, kind, call));
-        Some(match (kind, filled(&self.role)) {
-            ("message", _) if self.provider_data.is_compact_internal == Some(true) => return None,
-            ("message", Some("assistant")) => {
-                Message::new(key, at, Role::Answer, tools::text_of_content(&self.content))
-            }
+        let [kind, call, name] = [&self.kind, &self.call_id, &self.name].map(|text| filled(text).unwrap_or_default());
+        match (kind, filled(&self.role)) {
+            ("message", _) if self.provider_data.is_compact_internal == Some(true) => {}
+            ("message", Some("assistant")) => said.say(Role::Answer, &tools::text_of_content(&self.content), sink),
             ("message", Some("user")) => {
                 let typed = typed_text(
                     blocks(self.content.as_ref()).filter_map(|block| block.text).map(Block::of_text).collect(),
                 );
-                let role = if origin.subagent.is_some() { Role::Task } else { Role::Prompt };
-                Message::new(key, at, role, Some(typed).filter(|typed| typed != "/compact")?)
+                if typed != "/compact" {
+                    said.say(Role::Prompt, &typed, sink);
+                }
             }
-            ("reasoning", _) => Message::new(key, at, Role::Thinking, tools::text_of_content(&self.raw_content)),
-            ("function_call", _) => tools::call(key, at, call, filled(&self.name)?, self.arguments.as_ref()),
+            ("reasoning", _) => said.say(Role::Thinking, &tools::text_of_content(&self.raw_content), sink),
+            ("function_call", _) => said.call(call, name, self.arguments.as_ref(), Vec::new(), sink),
             ("function_call_result", _) => {
                 let outcome = json::loosely::<Outcome>(&self.provider_data.tool_result);
                 let output = json::loosely::<Block>(&self.output).and_then(|block| block.text);
                 let output = output.map_or_else(|| tools::text_of_content(&self.output), Into::into);
-                Message::tool_result(key, at, call, outcome.is_some_and(|outcome| outcome.response.is_error), output)
+                said.result(call, outcome.is_some_and(|outcome| outcome.response.is_error), &output, sink);
             }
-            _ => return None,
-        })
+            _ => {}
+        }
     }
 }

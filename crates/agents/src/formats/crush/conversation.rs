@@ -1,5 +1,5 @@
 use foldhash::HashMap;
-use pawtrail_model::{Key, Name, Origin, Role};
+use pawtrail_model::{Edit, Key, Name, Origin, Role};
 use rusqlite::Connection;
 use serde::Deserialize;
 
@@ -8,7 +8,7 @@ use crate::read::database::LastRow;
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::table::{Row, Table};
 use crate::read::utterance::Utterance;
-use crate::read::{Flaw, Progress, ReadError, Sink};
+use crate::read::{Flaw, Progress, ReadError, Sink, edits};
 
 #[derive(Deserialize)]
 struct Part<'a> {
@@ -65,7 +65,7 @@ pub fn read(
         let at = row.moment("created_at").ok_or(Flaw::Missing("created_at"))?;
         let said = Utterance { origin: &origin, at, identity: Key::of(FAMILY, row.needed("id")?) };
         let speaker = if role == "user" { Role::Prompt } else { Role::Answer };
-        parts.iter().for_each(|part| read_part(part, speaker, &said, sink));
+        parts.iter().for_each(|part| read_part(part, speaker, &said, connection, sink));
         Ok(())
     };
     messages.each_of(again.into_iter().flatten().filter(|rowid| *rowid <= new.after), sink, &mut take)?;
@@ -73,12 +73,16 @@ pub fn read(
     Ok(Progress::new(new.extent, &(new.last, running)))
 }
 
-fn read_part(Part { r#type, data }: &Part, speaker: Role, said: &Utterance, sink: &mut Sink) {
+fn read_part(Part { r#type, data }: &Part, speaker: Role, said: &Utterance, connection: &Connection, sink: &mut Sink) {
     let [text, id, name] = [&data.text, &data.id, &data.name].map(|text| filled(text).unwrap_or_default());
     match &**r#type {
         "text" => said.say(speaker, text, sink),
         "reasoning" => said.say(Role::Thinking, text, sink),
-        "tool_call" => said.call(id, name, data.input.as_ref(), Vec::new(), sink),
+        "tool_call" => {
+            let written = data.input.as_ref().filter(|_| name == "write");
+            let edit = written.and_then(|input| overwriting(input, said.origin, connection));
+            said.call(id, name, data.input.as_ref(), Vec::from_iter(edit), sink);
+        }
         "tool_result" => said.result(id, data.is_error == Some(true), text, sink),
         "shell_command" => {
             said.call(r#type, r#type, data.input.as_ref(), Vec::new(), sink);
@@ -86,4 +90,20 @@ fn read_part(Part { r#type, data }: &Part, speaker: Role, said: &Utterance, sink
         }
         _ => {}
     }
+}
+
+/// A `write` gives only the new content. The `files` table has the version before it.
+fn overwriting(input: &Raw, origin: &Origin<&str>, connection: &Connection) -> Option<Edit> {
+    #[derive(Deserialize)]
+    struct Written {
+        file_path: String,
+        content: String,
+    }
+    const BEFORE: &str = "WITH own AS (SELECT * FROM files WHERE session_id = ?1 AND path IN (?2, ?3 || '/' || ?2))
+        SELECT content FROM own WHERE version < (SELECT min(version) FROM own WHERE content = ?4)
+        ORDER BY version DESC LIMIT 1";
+    let Written { file_path, content } = json::parse(&json::string(input)?).ok()?;
+    let values = (origin.subagent.unwrap_or(origin.session), &file_path, origin.cwd, &content);
+    let before = connection.prepare_cached(BEFORE).ok()?.query_row(values, |row| row.get(0)).ok()?;
+    Some(edits::between(&file_path, Some(before), Some(content)))
 }

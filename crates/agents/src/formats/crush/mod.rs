@@ -19,6 +19,7 @@ pub const CRUSH: Agent = Agent {
     keeps: &[Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Edits, Keeps::Cwd],
     fields: &[&SESSION_FIELDS],
     caveats: &["It keeps no token totals, only its own cost for each session, which is 0 for flat-rate models."],
+    resume: &["crush", "--session", "{session}"],
     evidence: Evidence::Recording,
     ..Agent::DEFAULTS
 };

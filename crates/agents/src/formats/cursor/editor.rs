@@ -112,16 +112,26 @@ fn read_bubbles(
     dialogue: &mut Dialogue,
     sink: &mut Sink,
 ) -> rusqlite::Result<bool> {
-    let mut is_settled = true;
-    for bubble in json::items::<Bubble>(&composer.conversation) {
-        is_settled = bubble.tell(dialogue);
-    }
     let mut statement = connection.prepare_cached("SELECT value FROM cursorDiskKV WHERE key = ?")?;
+    let (mut is_settled, mut last_start) = (true, 0);
+    let mut tell = |bubble: Bubble| {
+        last_start = dialogue.messages.len();
+        bubble.tell(dialogue)
+    };
+    for bubble in json::items::<Bubble>(&composer.conversation) {
+        is_settled = tell(bubble);
+    }
     for header in composer.full_conversation_headers_only.iter().flatten() {
         let key = format!("bubbleId:{id}:{}", &*header.id);
         let text = statement.query_row([key], |row| Ok(database::text(row, 0).map(String::from))).optional()?.flatten();
         let bubble = text.as_deref().and_then(|text| sink.unless_flawed(id, json::parse::<Bubble>(text)));
-        is_settled = bubble.is_some_and(|bubble| bubble.tell(dialogue));
+        is_settled = bubble.is_some_and(&mut tell);
+    }
+    // The text of an answer's bubble grows in place.
+    let ends_in_answer = dialogue.messages.last().is_some_and(|last| last.role == Role::Answer);
+    if ends_in_answer && sink.holds_back(dialogue.at) {
+        dialogue.messages.truncate(last_start);
+        return Ok(false);
     }
     Ok(is_settled)
 }

@@ -34,6 +34,8 @@ pub const CURSOR: Agent = Agent {
     keeps: &[Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Edits, Keeps::Cwd],
     caveats: &[
         "No store on this machine holds its counts. Export the usage CSV from its dashboard, and run `pawtrail import FILE`.",
+        "Only the command line's chats can be resumed.",
     ],
+    resume: &["cursor-agent", "--resume", "{session}"],
     ..Agent::DEFAULTS
 };

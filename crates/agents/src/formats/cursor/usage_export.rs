@@ -73,7 +73,7 @@ pub fn read_usage_export(bytes: &[u8]) -> Result<Batch, ExportError> {
         *times += 1;
         let extras = Extras { reported: Reported::new(row.cost()?, tokens), ..Extras::default() };
         let call = Call::new(Key::of(FAMILY, (likeness, *times)), at, tokens).with_extras(extras);
-        if !tokens.is_zero() {
+        if !call.is_empty() {
             // A row can hold all the requests that one prompt led to.
             let model = Some(model).filter(|model| !model.is_empty());
             batch.push_call(&Origin { session: SESSION, model, grain: Grain::Sum, ..Origin::default() }, call);

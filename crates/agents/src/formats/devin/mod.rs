@@ -3,6 +3,7 @@
 mod nodes;
 mod stream;
 mod transcript;
+mod trees;
 
 use pawtrail_model::{Counts, Scope, Tokens};
 use serde::Deserialize;
@@ -40,8 +41,9 @@ pub const DEVIN: Agent = Agent {
     caveats: &[
         "`adaptive` is a router, and has no price.",
         "A Desktop stream that the database lacks is one sum, read by a rule that is not verified.",
-        "Subagents count, but their messages are not told from abandoned ones and are left out of the history.",
+        "A subagent's calls count as its parent's. Its messages are found by the task that it was given.",
     ],
+    resume: &["devin", "--resume", "{session}"],
     ..Agent::DEFAULTS
 };
 

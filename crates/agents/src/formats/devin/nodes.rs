@@ -1,8 +1,11 @@
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use pawtrail_model::{Call, Key, Moment, Name, Origin, Role};
-use rusqlite::Connection;
+
 use serde::Deserialize;
 
+use super::trees::Trees;
 use super::{ANSWER_FIELDS, FAMILY, Metrics, session_scope, title_scope};
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::table::{Row, Table};
@@ -42,6 +45,24 @@ struct Metadata<'a> {
     extensions: Option<Raw<'a>>,
 }
 
+#[derive(Deserialize)]
+struct ToolCall<'a> {
+    #[serde(borrow)]
+    id: Text<'a>,
+    name: Text<'a>,
+    arguments: Option<Raw<'a>>,
+}
+
+impl ToolCall<'_> {
+    /// If it starts a subagent, its id and its longest argument.
+    fn task(&self) -> Option<(String, String)> {
+        let arguments = tools::text_or_json(self.arguments.as_ref().filter(|_| &*self.name == "run_subagent")?);
+        let named: BTreeMap<Name, Raw> = json::parse(&arguments).ok()?;
+        let longest = named.values().filter_map(json::string).max_by_key(|text| text.len());
+        Some((self.id.to_string(), filled(&longest)?.into()))
+    }
+}
+
 impl Reader for Nodes {
     fn shape(&self) -> Shape {
         Shape::Database
@@ -70,7 +91,7 @@ impl Reader for Nodes {
                 let may_be_answer = row
                     .bytes("chat_message")
                     .is_none_or(|bytes| memchr::memmem::find(bytes, b"\"assistant\"").is_some());
-                if may_be_answer { read_node(row, &sessions, count, sink) } else { Ok(()) }
+                if may_be_answer { read_node(row, &sessions, sink, count) } else { Ok(()) }
             })?;
 
             if sink.wants_conversation() {
@@ -80,8 +101,7 @@ impl Reader for Nodes {
                     Ok(())
                 })?;
                 for (session, end) in ends {
-                    let chain = chain(connection, &session, end)?;
-                    nodes.each_of(chain, sink, |row, sink| read_node(row, &sessions, converse, sink))?;
+                    read_conversation(Trees::of(connection, &session)?, end, &nodes, &sessions, sink)?;
                 }
             }
             Ok(Progress::new(new.extent, &(new.last, moved.stamps)))
@@ -89,25 +109,52 @@ impl Reader for Nodes {
     }
 }
 
-/// The rows from a session's root to the node `end`.
-fn chain(connection: &Connection, session: &str, end: i64) -> rusqlite::Result<Vec<i64>> {
-    let mut statement =
-        connection.prepare_cached("SELECT node_id, parent_node_id, rowid FROM message_nodes WHERE session_id = ?")?;
-    let links = statement.query_map([session], |row| Ok((row.get(0).ok(), (row.get(1).ok(), row.get(2)?))))?;
-    let mut links: HashMap<Option<i64>, (Option<i64>, i64)> = links.collect::<Result<_, _>>()?;
-    let (mut rowids, mut next) = (Vec::new(), Some(end));
-    // Taking each link out ends a chain that loops.
-    while let Some((parent, rowid)) = links.remove(&next) {
-        rowids.push(rowid);
-        next = parent;
+/// Nothing marks a subagent's tree. It is one that opens with the task of a `run_subagent` call.
+fn read_conversation(
+    mut trees: Trees,
+    end: i64,
+    nodes: &Table,
+    sessions: &HashMap<Name, Session>,
+    sink: &mut Sink,
+) -> Result<(), ReadError> {
+    let mut tasks = Vec::new();
+    nodes.each_of(trees.take_chain(end).0, sink, |row, sink| {
+        read_node(row, sessions, sink, |message, metadata, origin, at, sink| {
+            tasks.extend(json::items::<ToolCall>(&message.tool_calls).iter().filter_map(ToolCall::task));
+            converse(message, metadata, origin, at, sink)
+        })
+    })?;
+    if tasks.is_empty() {
+        return Ok(());
     }
-    rowids.reverse();
-    Ok(rowids)
+    for chain in trees.other_chains() {
+        // The id of the call that started it, once its first user message has been read.
+        let mut started_by: Option<Option<&str>> = None;
+        nodes.each_of(chain, sink, |row, sink| {
+            if started_by == Some(None) {
+                return Ok(());
+            }
+            read_node(row, sessions, sink, |message, metadata, origin, at, sink| {
+                if started_by.is_none() && &*message.role == "user" {
+                    let opening = tools::text_of_content(&message.content);
+                    let given = tasks.iter().filter(|(_, task)| opening.contains(task));
+                    started_by = Some(given.max_by_key(|(_, task)| task.len()).map(|(id, _)| id.as_str()));
+                }
+                let subagent = started_by.flatten();
+                subagent
+                    .map_or(Ok(()), |_| converse(message, metadata, &Origin { subagent, ..origin.clone() }, at, sink))
+            })
+        })?;
+    }
+    Ok(())
 }
 
-type Take = fn(&ChatMessage, &Metadata, &Origin<&str>, Moment, &mut Sink) -> Result<(), Flaw>;
-
-fn read_node(row: &Row, sessions: &HashMap<Name, Session>, take: Take, sink: &mut Sink) -> Result<(), Flaw> {
+fn read_node(
+    row: &Row,
+    sessions: &HashMap<Name, Session>,
+    sink: &mut Sink,
+    take: impl FnOnce(&ChatMessage, &Metadata, &Origin<&str>, Moment, &mut Sink) -> Result<(), Flaw>,
+) -> Result<(), Flaw> {
     let (id, stored) = (row.needed("session_id")?, row.needed("chat_message")?);
     let mut message: ChatMessage = json::parse(&stored)?;
     let metadata = message.metadata.take().unwrap_or_default();
@@ -163,13 +210,7 @@ fn converse(
     struct Thinking {
         thinking: String,
     }
-    #[derive(Deserialize)]
-    struct ToolCall<'a> {
-        #[serde(borrow)]
-        id: Text<'a>,
-        name: Text<'a>,
-        arguments: Option<Raw<'a>>,
-    }
+
     #[derive(Deserialize)]
     struct Extensions {
         #[serde(rename = "chisel/terminal_output")]
@@ -187,7 +228,9 @@ fn converse(
     let (said, text) =
         (Utterance { origin, at, identity: Key::of(FAMILY, id) }, tools::text_of_content(&message.content));
     match &*message.role {
-        "user" if metadata.is_user_input == Some(true) => said.say(Role::Prompt, &text, sink),
+        "user" if metadata.is_user_input == Some(true) || origin.subagent.is_some() => {
+            said.say(Role::Prompt, &text, sink)
+        }
         "assistant" => {
             json::loosely(&message.thinking)
                 .into_iter()

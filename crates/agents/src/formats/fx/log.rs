@@ -97,6 +97,18 @@ impl Session {
     }
 }
 
+/// A line ends in the checksum of all before it.
+fn check_crc(line: &str) -> Result<(), Flaw> {
+    static CRC_32C: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISCSI);
+    let last_field = line.strip_suffix("\"}").and_then(|line| line.rsplit_once(",\"crc\":\""));
+    match last_field {
+        Some((before, stated)) if u32::from_str_radix(stated, 16) != Ok(CRC_32C.checksum(before.as_bytes())) => {
+            Err(Flaw::WrongChecksum)
+        }
+        _ => Ok(()),
+    }
+}
+
 pub struct SessionLog;
 
 impl LineFormat for SessionLog {
@@ -114,6 +126,7 @@ impl LineFormat for SessionLog {
 
     fn line(&self, session: &mut Session, text: &str, sink: &mut Sink) -> Result<(), Flaw> {
         let line: Line = json::parse(text)?;
+        check_crc(text)?;
         let copied_from = session.fork.as_ref().filter(|fork| line.seq <= fork.seq).map(|fork| fork.id.clone());
         match (&*line.kind, &line.value, &line.data) {
             ("session_created", ..) => {

@@ -25,6 +25,7 @@ pub const FX: Agent = Agent {
         "Totals can lag behind the calls, and a session with a custom provider may have none.",
         "A session from before version 0.0.15 has one date. One that fx recovered under a new id counts again.",
     ],
+    resume: &["fx", "--resume", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };

@@ -4,6 +4,7 @@ use pawtrail_model::{Call, Counts, Key, Merge, Moment, Name, Origin, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::{ANSWER_FIELDS, FAMILY, conversation, project};
+use crate::formats::qwen;
 use crate::read::head::Head;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::LineFormat;
@@ -103,7 +104,8 @@ impl Chat {
     fn message(&mut self, message: &Entry, sink: &mut Sink) -> Result<(), Flaw> {
         /// How long writing the copies can take.
         const COPYING_MILLIS: i64 = 1000;
-        let is_answer = message.kind.as_deref() == Some("gemini");
+        let is_qwens = message.kind.as_deref() == Some("qwen");
+        let is_answer = is_qwens || message.kind.as_deref() == Some("gemini");
         if !is_answer && message.kind.as_deref() != Some("user") {
             return Ok(());
         }
@@ -137,7 +139,9 @@ impl Chat {
         let Some(usage) = usage else { return Ok(()) };
         usage.report_to(sighting);
         usage.input.or(usage.output).ok_or(Flaw::Missing("tokens.input"))?;
-        let tokens = usage.tokens();
+        let Usage { input, cached, output, thoughts, total, .. } = **usage;
+        let by_qwens_rule = is_qwens.then(|| qwen::tokens([input, cached, output, thoughts, total])).flatten();
+        let tokens = by_qwens_rule.unwrap_or_else(|| usage.tokens());
         sighting.disagreeing += u32::from(usage.total.is_some_and(|total| total.0 != tokens.total()));
         sink.call(&origin, Call::new(Key::of(FAMILY, id), at, tokens).with_revision(self.revision));
         Ok(())

@@ -4,7 +4,8 @@ mod chat;
 pub(crate) mod conversation;
 mod project;
 
-use chat::{ChangeLog, Document};
+use chat::ChangeLog;
+pub(crate) use chat::Document;
 
 use crate::read::log::Log;
 use crate::{Agent, Evidence, Fields, Files, Root, Store};

@@ -24,6 +24,7 @@ pub const GROK: Agent = Agent {
         "Usage is stored by turn, and holds the subagents that finished within it. Old sessions have none.",
         "The calls for titles, summaries and compaction are billed but not stored.",
     ],
+    resume: &["grok", "--resume", "{session}"],
     evidence: Evidence::Recording,
     ..Agent::DEFAULTS
 };

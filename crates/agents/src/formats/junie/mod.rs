@@ -20,6 +20,7 @@ pub const JUNIE: Agent = Agent {
     }],
     fields: &[&USAGE_FIELDS],
     caveats: &["One-hour cache writes are not told from five-minute ones, and are priced as those."],
+    resume: &["junie", "--session-id", "{session}", "--resume"],
     ..Agent::DEFAULTS
 };
 

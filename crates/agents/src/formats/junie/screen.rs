@@ -120,7 +120,9 @@ impl Screen {
         sink.title(origin.session, self.title.as_deref().unwrap_or_default(), false);
         let count = self.blocks.len();
         for (place, block) in self.blocks.into_iter().enumerate() {
-            if place < self.settled || block.is_finished.unwrap_or(place + 1 < count) {
+            if place < self.settled
+                || block.is_finished.unwrap_or_else(|| place + 1 < count || !sink.holds_back(block.at))
+            {
                 block.messages.into_iter().for_each(|message| sink.message(origin, message));
             }
         }

@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use pawtrail_model::{Call, Edit, Key, Merge, Message, Moment, Name, Origin, Role};
+use pawtrail_model::{Call, Edit, Key, Merge, Moment, Name, Origin, Role};
 use serde::{Deserialize, Serialize};
 
 use super::session::{self, State};
 use super::{CLI_FIELDS, FAMILY, Usage, observe};
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink, Source, any_time, edits, tools};
 
@@ -148,36 +149,38 @@ impl Wire {
         }
         self.close_call(sink);
         let id = said.id.as_deref().unwrap_or_default();
-        let plain = |role, text: String| Message::new(Key::of(FAMILY, (at, role, &text)), at, role, text);
-        let message = match (kind, said.function, said.return_value) {
+        let spoken = Utterance { origin: &self.origin(subagent), at, identity: Key::of(FAMILY, at) };
+        match (kind, said.function, said.return_value) {
             ("TurnBegin" | "SteerInput", ..) => {
-                let role = if self.origin(subagent).subagent.is_some() { Role::Task } else { Role::Prompt };
-                plain(role, tools::text_of_content(&said.user_input))
+                spoken.say(Role::Prompt, &tools::text_of_content(&said.user_input), sink)
             }
-            ("ContentPart", ..) => match said.think {
-                Some(thought) => plain(Role::Thinking, thought.into()),
-                None => plain(Role::Answer, said.text.unwrap_or_default().into()),
-            },
+            ("ContentPart", ..) => {
+                spoken.say(Role::Thinking, filled(&said.think).unwrap_or_default(), sink);
+                spoken.say(Role::Answer, filled(&said.text).unwrap_or_default(), sink);
+            }
             ("ToolCall", Some(function), _) => {
                 self.open_call = Some(OpenCall { at, id: id.into(), subagent: subagent.map(Name::new), function });
-                return;
             }
             ("ToolResult", _, Some(Returned { output, message, is_error })) => {
                 let output = Some(tools::text_of_content(&output)).filter(|output| !output.is_empty());
-                let (key, output) = (Key::of(FAMILY, (at, Role::ToolResult, id)), output.or(message.map(Into::into)));
-                Message::tool_result(key, at, id, is_error == Some(true), output.unwrap_or_default())
+                spoken.result(
+                    id,
+                    is_error == Some(true),
+                    output.as_deref().or(filled(&message)).unwrap_or_default(),
+                    sink,
+                );
             }
-            _ => return,
-        };
-        sink.message(&self.origin(subagent), message);
+            _ => {}
+        }
     }
 
     fn close_call(&mut self, sink: &mut Sink) {
         let Some(OpenCall { at, id, subagent, function }) = self.open_call.take() else { return };
         let arguments: Option<Raw> = function.arguments.as_deref().and_then(|text| json::parse(text).ok());
-        let call = tools::call(Key::of(FAMILY, (at, Role::ToolCall, &id)), at, &id, &function.name, arguments.as_ref());
+
         let edits = if function.name == "StrReplaceFile" { replacements(&arguments) } else { None };
-        sink.message(&self.origin(subagent.as_deref()), tools::editing(call, edits.unwrap_or_default()));
+        let spoken = Utterance { origin: &self.origin(subagent.as_deref()), at, identity: Key::of(FAMILY, at) };
+        spoken.call(&id, &function.name, arguments.as_ref(), edits.unwrap_or_default(), sink);
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use pawtrail_model::{Call, Key, Message, Moment, Name, Origin, Role, Tokens};
+use pawtrail_model::{Call, Key, Moment, Name, Origin, Role, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::session::{self, State};
-use super::{CODE_FIELDS, FAMILY, Usage, observe};
+use super::{CODE_FIELDS, FAMILY, Usage, aliases, observe};
 use crate::read::head::Head;
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink, Source, tools};
 
@@ -27,6 +28,7 @@ struct Line<'a> {
     model: Option<Raw<'a>>,
     model_alias: Option<Raw<'a>>,
     usage: Option<Raw<'a>>,
+    usage_scope: Option<Raw<'a>>,
     event: Option<Raw<'a>>,
     input: Option<Raw<'a>>,
     origin: Option<Raw<'a>>,
@@ -88,6 +90,9 @@ pub struct Wire {
     imported: Option<u32>,
     models_by_alias: BTreeMap<Name, Name>,
     waiting: Vec<Billed>,
+    /// An older build wrote this log, whose steps end without a model.
+    names_no_models: bool,
+    root: String,
 }
 
 /// A call whose step has not ended yet.
@@ -97,6 +102,8 @@ struct Billed {
     alias: Name,
     tokens: Tokens,
     likely_model: Option<Name>,
+    /// A side call belongs to no step.
+    is_in_step: bool,
 }
 
 /// Best first, since a later read may name a call's model better.
@@ -104,6 +111,7 @@ struct Billed {
 enum Naming {
     Stated,
     Likely,
+    Elsewhere,
     Alias,
 }
 
@@ -120,9 +128,14 @@ impl Wire {
     }
 
     fn count(&self, billed: &Billed, stated_model: Option<&str>, sink: &mut Sink) {
+        let will_not_be_named = billed.likely_model.is_none() && (self.names_no_models || !billed.is_in_step);
+        let elsewhere = (stated_model.is_none() && will_not_be_named)
+            .then(|| aliases::nearest_model(self.root.as_ref(), &billed.alias, billed.at))
+            .flatten();
         let (model, naming) = match (stated_model, billed.likely_model.as_deref()) {
             (Some(model), _) => (model, Naming::Stated),
             (_, Some(model)) => (model, Naming::Likely),
+            _ if elsewhere.is_some() => (elsewhere.as_deref().unwrap_or_default(), Naming::Elsewhere),
             _ => (billed.alias.rsplit('/').next().unwrap_or_default(), Naming::Alias),
         };
         let origin = self.origin(billed.at);
@@ -138,7 +151,14 @@ impl Wire {
         let alias = json::string(&line.model);
         let tokens = observe(&usage.unwrap_or_default(), &CODE_FIELDS, alias.is_some(), at, sink)?;
         let alias = Name::new(alias.as_deref().unwrap_or_default());
-        self.waiting.push(Billed { at, tokens, likely_model: self.models_by_alias.get(&alias).cloned(), alias });
+        let is_in_step = json::string(&line.usage_scope).is_none_or(|scope| &*scope == "turn");
+        self.waiting.push(Billed {
+            at,
+            tokens,
+            is_in_step,
+            likely_model: self.models_by_alias.get(&alias).cloned(),
+            alias,
+        });
         if self.waiting.len() > MOST_WAITING {
             let oldest = self.waiting.remove(0);
             self.count(&oldest, None, sink);
@@ -148,6 +168,7 @@ impl Wire {
 
     fn end_step(&mut self, event: &LoopEvent, sink: &mut Sink) {
         let tokens = event.usage.as_ref().map(Usage::tokens);
+        self.names_no_models |= tokens.is_some() && event.model.is_none();
         let own = self.waiting.iter().rposition(|billed| Some(billed.tokens) == tokens);
         if let (Some(place), Some(model)) = (own, filled(&event.model)) {
             let billed = self.waiting.remove(place);
@@ -166,28 +187,26 @@ impl Wire {
     fn prompt(&self, line: &Line, at: Moment, sink: &mut Sink) {
         let sender: Sender = json::loosely(&line.origin).unwrap_or_default();
         let is_typed = sender.kind.as_deref() == Some("user") || sender.trigger.as_deref() == Some("user-slash");
-        let role = if self.subagent.is_some() { Role::Task } else { Role::Prompt };
-        if is_typed || role == Role::Task {
-            let text = tools::text_of_content(&line.input);
-            sink.message(&self.origin(at), Message::new(Key::of(FAMILY, (at, role, &text)), at, role, text));
+        if is_typed || self.subagent.is_some() {
+            let said = Utterance { origin: &self.origin(at), at, identity: Key::of(FAMILY, at) };
+            said.say(Role::Prompt, &tools::text_of_content(&line.input), sink);
         }
     }
 
     fn said(&self, event: LoopEvent, at: Moment, sink: &mut Sink) {
         let id = event.tool_call_id.as_deref().unwrap_or_default();
-        let key = Key::of(FAMILY, (at, &*event.kind, event.uuid.as_deref(), id));
-        let message = match (&*event.kind, event.part, event.result) {
-            ("content.part", Some(Part { text: Some(text), .. }), _) => Message::new(key, at, Role::Answer, text),
-            ("content.part", Some(Part { think: Some(text), .. }), _) => Message::new(key, at, Role::Thinking, text),
+        let said = Utterance { origin: &self.origin(at), at, identity: Key::of(FAMILY, (at, event.uuid.as_deref())) };
+        match (&*event.kind, event.part, event.result) {
+            ("content.part", Some(Part { text: Some(text), .. }), _) => said.say(Role::Answer, &text, sink),
+            ("content.part", Some(Part { think: Some(text), .. }), _) => said.say(Role::Thinking, &text, sink),
             ("tool.call", ..) => {
-                tools::call(key, at, id, event.name.as_deref().unwrap_or_default(), event.args.as_ref())
+                said.call(id, filled(&event.name).unwrap_or_default(), event.args.as_ref(), Vec::new(), sink)
             }
             ("tool.result", _, Some(Outcome { output, is_error })) => {
-                Message::tool_result(key, at, id, is_error == Some(true), tools::text_of_content(&output))
+                said.result(id, is_error == Some(true), &tools::text_of_content(&output), sink);
             }
-            _ => return,
-        };
-        sink.message(&self.origin(at), message);
+            _ => {}
+        }
     }
 
     fn import(&mut self, line: &Line, sink: &mut Sink) {
@@ -198,8 +217,8 @@ impl Wire {
             "assistant" => Role::Answer,
             _ => return,
         };
-        let (key, at) = (Key::of(FAMILY, (&self.session, number)), self.created);
-        sink.message(&self.origin(at), Message::new(key, at, role, tools::text_of_content(&message.content)));
+        let (identity, at) = (Key::of(FAMILY, (&self.session, number)), self.created);
+        Utterance { origin: &self.origin(at), at, identity }.say(role, &tools::text_of_content(&message.content), sink);
     }
 }
 
@@ -219,6 +238,8 @@ impl LineFormat for CodeWire {
             is_chat: session.starts_with(self.chats_start_with),
             models_by_alias: BTreeMap::new(),
             waiting: Vec::new(),
+            names_no_models: false,
+            root: source.root.to_string_lossy().into(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Kimi Code and the older Kimi CLI: two programs with two formats, both in a file named `wire.jsonl`.
 
+mod aliases;
 mod cli;
 mod code;
 mod session;
@@ -48,7 +49,7 @@ pub const KIMI: Agent = Agent {
     fields: &[&CODE_FIELDS, &CLI_FIELDS],
     caveats: &[
         "The older Kimi CLI stores no model, so its calls are unpriced, and it stores no counts for a compaction.",
-        "A call whose log never gives the real model goes by its alias.",
+        "A call whose log never gives the real model takes that of the nearest call with its alias, or else goes by the alias.",
         "One-hour cache writes are not told from five-minute ones, and are priced as those.",
     ],
     resume: &["kimi", "--session", "{session}"],

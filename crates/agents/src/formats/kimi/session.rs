@@ -1,6 +1,6 @@
 //! What the files beside a log say of its session.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use md5::{Digest, Md5};
 use pawtrail_model::{Moment, Name};
@@ -27,6 +27,8 @@ pub struct State {
 #[derive(Deserialize)]
 struct Custom {
     imported_from_kimi_cli: Option<bool>,
+    /// The original's folder, wherever `KIMI_SHARE_DIR` put it.
+    kimi_cli_source_path: Option<PathBuf>,
 }
 
 fn millis_or_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Moment>, D::Error> {
@@ -41,10 +43,14 @@ impl State {
 
     /// Whether this is a copy of a Kimi CLI session, and all that is left of it.
     pub fn outlives_its_original(&self, source: &Source, session: &str) -> bool {
-        let is_import = self.custom.as_ref().is_some_and(|custom| custom.imported_from_kimi_cli == Some(true));
+        let Some(Custom { imported_from_kimi_cli: Some(true), kimi_cli_source_path: named }) = &self.custom else {
+            return false;
+        };
         let original = session.strip_prefix("ses_").unwrap_or(session);
         let projects = || std::fs::read_dir(source.root.with_file_name(".kimi").join("sessions")).into_iter().flatten();
-        is_import && !projects().flatten().any(|project| project.path().join(original).join("wire.jsonl").exists())
+        // The named path does not hold in a home that was moved.
+        let beside = projects().flatten().map(|project| project.path().join(original));
+        !named.clone().into_iter().chain(beside).any(|folder| folder.join("wire.jsonl").exists())
     }
 }
 

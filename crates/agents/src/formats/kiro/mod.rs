@@ -51,7 +51,11 @@ pub const KIRO: Agent = Agent {
     ],
     keeps: &[Keeps::Prompts, Keeps::Answers, Keeps::Tools, Keeps::Edits, Keeps::Cwd],
     fields: &[&TURN_FIELDS],
-    caveats: &["It keeps no token counts, only credits for each turn. The CLI's database has not even those."],
+    caveats: &[
+        "It keeps no token counts, only credits for each turn. The CLI's database has not even those.",
+        "Only the CLI's sessions can be resumed.",
+    ],
+    resume: &["kiro-cli", "chat", "--resume-id", "{session}"],
     ..Agent::DEFAULTS
 };
 

@@ -29,6 +29,7 @@ pub const MCODE: Agent = Agent {
     }],
     fields: &[&ROW_FIELDS],
     caveats: &["The text of older sessions, which have no `messages.jsonl`, is not read."],
+    resume: &["mcode", "--session", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };

@@ -4,13 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use pawtrail_model::{Call, Counts, Key, Message, Moment, Name, Origin, Role};
+use pawtrail_model::{Call, Counts, Key, Moment, Name, Origin, Role};
 use serde::{Deserialize, Serialize};
 
 use super::tables::Session;
 use super::{DATABASE, FAMILY, session_scope};
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, database, tools};
 
 #[derive(Deserialize)]
@@ -121,29 +122,23 @@ impl Stored<'_> {
         })
     }
 
-    fn pass_on(&self, id: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-        let key = |number: usize| Key::of(FAMILY, (id, number));
+    fn pass_on(&self, said: &Utterance, sink: &mut Sink) {
         match &*self.role {
-            "user" if origin.subagent.is_some() => {
-                sink.message(origin, Message::new(key(0), at, Role::Task, self.typed()))
-            }
-            "user" => sink.message(origin, Message::new(key(0), at, Role::Prompt, self.typed())),
+            "user" => said.say(Role::Prompt, &self.typed(), sink),
             "toolResult" => {
-                let (call, output) =
-                    (filled(&self.tool_call_id).unwrap_or_default(), tools::text_of_content(&self.content));
-                sink.message(origin, Message::tool_result(key(0), at, call, self.is_error == Some(true), output));
+                let call = filled(&self.tool_call_id).unwrap_or_default();
+                said.result(call, self.is_error == Some(true), &tools::text_of_content(&self.content), sink);
             }
             "assistant" => {
-                for (number, block) in json::items::<Block>(&self.content).iter().enumerate() {
+                for block in json::items::<Block>(&self.content) {
                     let [text, call, name] =
                         [&block.text, &block.id, &block.name].map(|text| filled(text).unwrap_or_default());
-                    let message = match &*block.kind {
-                        "text" => Message::new(key(number), at, Role::Answer, text),
-                        "thinking" => Message::new(key(number), at, Role::Thinking, text),
-                        "toolCall" => tools::call(key(number), at, call, name, block.arguments.as_ref()),
-                        _ => continue,
-                    };
-                    sink.message(origin, message);
+                    match &*block.kind {
+                        "text" => said.say(Role::Answer, text, sink),
+                        "thinking" => said.say(Role::Thinking, text, sink),
+                        "toolCall" => said.call(call, name, block.arguments.as_ref(), Vec::new(), sink),
+                        _ => {}
+                    }
                 }
             }
             _ => {}
@@ -196,7 +191,7 @@ impl LineFormat for Lines {
         let (model, provider) = (filled(&message.model), filled(&message.provider));
         let origin = Origin { model, provider, precedence: thread.created, rank: 1, ..thread.session.origin() };
         if sink.wants_conversation() {
-            message.pass_on(&message_id, at, &origin, sink);
+            message.pass_on(&Utterance { origin: &origin, at, identity: Key::of(FAMILY, &*message_id) }, sink);
         }
         if let Some(usage) = message.usage.as_ref().filter(|_| thread.is_only_record && &*message.role == "assistant") {
             let [input, output, cache_read, cache_write] =

@@ -18,6 +18,7 @@ pub const OCTOFRIEND: Agent = Agent {
     stores: &[Store { roots: &[Root::home(".local/share/octofriend")], files: &[Files::new("sqlite.db", &Trees)] }],
     fields: &[&ANSWER_FIELDS],
     caveats: &["Cache writes and compaction are billed but not stored. Older releases keep no sessions at all."],
+    resume: &["octo", "--resume", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };

@@ -1,11 +1,12 @@
 //! The conversation since 1.0. A fork copies the events with their ids.
 
-use pawtrail_model::{Edit, Key, Message, Origin, Role};
+use pawtrail_model::{Edit, Key, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use super::folder::EventFormat;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Sink, edits, local_time, tools};
 
 pub struct Events;
@@ -63,43 +64,35 @@ impl EventFormat for Events {
     fn event(&self, text: &str, origin: Origin<&str>, sink: &mut Sink) -> Result<(), Flaw> {
         let event: Event = json::parse(text)?;
         let at = local_time::parse(&event.timestamp).ok_or(Flaw::Missing("timestamp"))?;
-        let key = |part: &str| Key::of(FAMILY, (&*event.id, part));
-        let said = |part, role, text: &str| Message::new(key(part), at, role, text);
-        let thinking = |text| said("thinking", Role::Thinking, filled(text).unwrap_or_default());
+        let said = Utterance { origin: &origin, at, identity: Key::of(FAMILY, &*event.id) };
         let [id, tool] = [&event.tool_call_id, &event.tool_name].map(|text| filled(text).unwrap_or_default());
         match (&*event.kind, event.llm_message.as_ref().or(event.observation.as_ref())) {
             ("MessageEvent", Some(message)) => {
-                let role = match (filled(&event.source), origin.subagent) {
-                    (Some("user"), None) => Role::Prompt,
-                    (Some("user"), Some(_)) => Role::Task,
-                    (Some("agent"), _) => Role::Answer,
+                let role = match filled(&event.source) {
+                    Some("user") => Role::Prompt,
+                    Some("agent") => Role::Answer,
                     _ => return Ok(()),
                 };
-                sink.message(&origin, thinking(&message.reasoning_content));
-                sink.message(&origin, said("text", role, &tools::text_of_content(&message.content)));
+                said.say(Role::Thinking, filled(&message.reasoning_content).unwrap_or_default(), sink);
+                said.say(role, &tools::text_of_content(&message.content), sink);
             }
             ("ActionEvent", _) => {
-                sink.message(&origin, thinking(&event.reasoning_content));
-                sink.message(&origin, said("text", Role::Answer, &tools::text_of_content(&event.thought)));
+                said.say(Role::Thinking, filled(&event.reasoning_content).unwrap_or_default(), sink);
+                said.say(Role::Answer, &tools::text_of_content(&event.thought), sink);
                 let action = event.action.as_ref();
-                let message = match json::loosely(action.filter(|_| tool == "finish")) {
-                    Some(Finish { message }) => said("action", Role::Answer, &message),
+                match json::loosely(action.filter(|_| tool == "finish")) {
+                    Some(Finish { message }) => said.say(Role::Answer, &message, sink),
                     None => {
                         let edits = file_edit(action.filter(|_| matches!(tool, "file_editor" | "str_replace_editor")));
-                        tools::editing(tools::call(key("action"), at, id, tool, action), edits)
+                        said.call(id, tool, action, edits, sink);
                     }
-                };
-                sink.message(&origin, message);
+                }
             }
             ("ObservationEvent", Some(seen)) if tool != "finish" => {
-                let (failed, output) = (seen.is_error == Some(true), tools::text_of_content(&seen.content));
-                sink.message(&origin, Message::tool_result(key("result"), at, id, failed, output));
+                said.result(id, seen.is_error == Some(true), &tools::text_of_content(&seen.content), sink);
             }
             ("AgentErrorEvent" | "UserRejectObservation", _) => {
-                sink.message(
-                    &origin,
-                    Message::tool_result(key("result"), at, id, true, tools::text_or_json(&event.error)),
-                );
+                said.result(id, true, &tools::text_or_json(&event.error), sink)
             }
             _ => {}
         }

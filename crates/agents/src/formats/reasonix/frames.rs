@@ -81,7 +81,7 @@ impl Replay {
             }
             "batch/end" => {
                 if filled(&record.sha256) != Some(&hex::encode(self.batch_digest.finalize_reset())) {
-                    return Err(Flaw::Missing("sha256"));
+                    return Err(Flaw::WrongChecksum);
                 }
                 let outcomes: Vec<_> =
                     std::mem::take(&mut self.batch).iter().map(|event| self.apply(event, sink)).collect();

@@ -1,14 +1,19 @@
 //! Mistral Vibe 2: a folder for each session, with one running total and messages that have no time.
 
+mod entry;
+mod generation;
+mod unified;
+
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use pawtrail_model::{Counts, Extras, Includes, Key, Moment, Origin, RunningTotal};
+use pawtrail_model::{Counts, Extras, Includes, Key, Moment, Origin, RunningTotal, Tokens};
 use serde::{Deserialize, Serialize};
 
 use crate::read::chat_message::ChatMessage;
-use crate::read::json::{self, Count, Text, filled};
+use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
 use crate::read::{Extent, Flaw, Progress, ReadError, Reader, Shape, Sink, Source, decode_cursor, local_time};
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
@@ -30,14 +35,16 @@ pub const MISTRAL_VIBE: Agent = Agent {
             Files::new("session_*/agents/*", &Totals),
             Files::new("session_*/messages.jsonl", &Log(Messages)).without_usage(),
             Files::new("session_*/agents/*/messages.jsonl", &Log(Messages)).without_usage(),
-            Files::new("unified", &Unified),
+            Files::new("unified/*/{journal,logs}", &unified::Unified),
         ],
     }],
-    fields: &[&META_FIELDS],
+    fields: &[&META_FIELDS, &unified::FIELDS],
     caveats: &[
-        "A session has one total, in which cached tokens count as input. A resume can overwrite it.",
-        "The sessions of version 3 are not read.",
+        "A session has one total, whose growth gets the model that it has when it is read.",
+        "In version 2 a resume can overwrite the total, and early builds count cached tokens as input.",
+        "Cache writes count as input. In version 3, a subagent of a named type has no known model, and is unpriced.",
     ],
+    resume: &["vibe", "--resume", "{session}"],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };
@@ -78,12 +85,13 @@ struct Environment {
 struct Stats {
     session_prompt_tokens: Count,
     session_completion_tokens: Count,
+    session_cached_tokens: Option<Count>,
 }
 
 #[derive(Deserialize)]
 struct Config {
     active_model: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "listed_or_by_alias")]
     models: Vec<Model>,
 }
 
@@ -99,6 +107,18 @@ struct Marks<'a> {
     #[serde(borrow)]
     message_id: Option<Text<'a>>,
     injected: Option<bool>,
+}
+
+fn listed_or_by_alias<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Model>, D::Error> {
+    let models = Raw::deserialize(deserializer)?;
+    let by_alias = json::loosely::<BTreeMap<String, Model>>(&models);
+    Ok(by_alias.map_or_else(|| json::items(&models), |models| models.into_values().collect()))
+}
+
+/// The prompt count holds the cached tokens.
+fn tokens(Count(prompt): Count, cached: Option<Count>, Count(output): Count) -> Tokens {
+    let cache_read = Count::or_zero(cached).min(prompt);
+    Counts { input: prompt - cache_read, cache_read, output, ..Counts::default() }.into()
 }
 
 fn moment(text: &str) -> Option<Moment> {
@@ -189,28 +209,12 @@ impl Reader for Totals {
         sink.saw(&META_FIELDS, at, None, &[origin.model.is_some(), origin.cwd.is_some()]);
         // Remembered, since the sessions in between may be deleted.
         let first: String = cursor.and_then(decode_cursor).unwrap_or_else(|| meta.first_of_series(source.path));
-        let (input, output) = (meta.stats.session_prompt_tokens.0, meta.stats.session_completion_tokens.0);
-        let part =
-            sink.part(origin.borrowed(), Counts { input, output, ..Counts::default() }.into(), Extras::default());
+        let stats = &meta.stats;
+        let tokens = tokens(stats.session_prompt_tokens, stats.session_cached_tokens, stats.session_completion_tokens);
+        let part = sink.part(origin.borrowed(), tokens, Extras::default());
         let (series, parts) = (Key::of(FAMILY, &first), vec![part]);
         sink.total(RunningTotal { series, at, includes: Includes::NoCalls, inherited: false, scope: None, parts });
         Ok(Progress::new(Extent::Whole, &first))
-    }
-}
-
-/// Version 3's store, which would else be a silent zero.
-struct Unified;
-
-impl Reader for Unified {
-    fn shape(&self) -> Shape {
-        Shape::Folder
-    }
-
-    fn read(&self, source: &Source, _: Option<&[u8]>, _: &mut Sink) -> Result<Progress, ReadError> {
-        match fs::read_dir(source.path)?.next() {
-            Some(_) => Err(ReadError::Format("Vibe 3's sessions cannot be read, so their usage is missing".into())),
-            None => Ok(Progress::WHOLE),
-        }
     }
 }
 

@@ -1,0 +1,164 @@
+//! Rules of single readers that need more than one state of a store, or that a fixture cannot hold.
+
+use std::fs;
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use crate::every_agent::fixture;
+use crate::home::Home;
+
+/// The text of each message with this role.
+fn said(home: &Home, options: &str, role: &str) -> Vec<String> {
+    let exported = home.text(&format!("export --only messages {options}"));
+    let records = exported.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    records.filter(|record| record["role"] == role).map(|record| record["text"].as_str().unwrap().into()).collect()
+}
+
+fn change(home: &Home, database: &str, statements: &str) {
+    Connection::open(home.path(database)).unwrap().execute_batch(statements).unwrap();
+}
+
+/// Fresh for as long as a test can take.
+fn soon() -> jiff::Timestamp {
+    jiff::Timestamp::now() + std::time::Duration::from_secs(120)
+}
+
+#[test]
+fn a_kimi_alias_takes_the_model_of_the_nearest_call_in_another_log() {
+    let log = |session: &str| format!(".kimi-code/sessions/wd/{session}/agents/main/wire.jsonl");
+    let bill = |time: u64, alias: &str, output: u64| json!({ "type": "usage.record", "model": alias, "usage": { "output": output }, "time": time });
+    let end = |model: Option<&str>, output: u64| json!({ "type": "context.append_loop_event", "event": { "type": "step.end", "model": model, "usage": { "output": output } } });
+    let home = Home::new()
+        .with_log(log("far"), &[bill(1000, "daily", 1), end(Some("kimi-k2"), 1)])
+        .with_log(log("near"), &[bill(9000, "daily", 20), end(Some("kimi-k2.5"), 20)])
+        .with_log(log("old"), &[end(None, 300), bill(8000, "daily", 300), bill(8001, "own/rare", 4000)]);
+    assert_eq!(home.tokens_by("model"), ["kimi-k2=1", "kimi-k2.5=320", "rare=4000"]);
+}
+
+#[test]
+fn a_kimi_import_is_history_only_without_its_original_wherever_that_is() {
+    for has_original in [true, false] {
+        let home = Home::new();
+        let (original, copy) = (home.path("moved/sessions/0/a"), ".kimi-code/sessions/wd/ses_a");
+        let custom = json!({ "imported_from_kimi_cli": true, "kimi_cli_source_path": original });
+        home.log(format!("{copy}/state.json"), &[json!({ "createdAt": 1_790_000_000_000_u64, "custom": custom })]);
+        let copied = json!({ "type": "context.append_message", "message": { "role": "user", "content": "Hello" } });
+        home.log(format!("{copy}/agents/main/wire.jsonl"), &[copied]);
+        if has_original {
+            let turn = json!({ "type": "TurnBegin", "payload": { "user_input": "Hello" } });
+            home.log(original.join("wire.jsonl"), &[json!({ "timestamp": 1_780_000_000, "message": turn })]);
+        }
+        let moved = home.path("moved");
+        assert_eq!(said(&home.with_variable("KIMI_SHARE_DIR", moved), "", "prompt"), ["Hello"], "{has_original}");
+    }
+}
+
+#[test]
+fn an_fx_line_that_fails_its_checksum_is_skipped_and_named() {
+    let ((home, setup), log) = (fixture("fx"), ".fx/sessions/v2/s1/log.jsonl");
+    let text = fs::read_to_string(home.path(log)).unwrap();
+    home.write(log, text.replace(r#""input_tokens":200"#, r#""input_tokens":900"#));
+    assert!(home.tokens_by(&format!("session {setup}")).contains(&"s1=110".into()));
+    let warnings = home.json(&format!("daily {setup}"))["warnings"].to_string();
+    assert!(warnings.contains("line 7: it does not match its checksum"), "{warnings}");
+}
+
+#[test]
+fn unsloth_sees_a_row_that_is_finished_in_place_and_a_new_request() {
+    let ((home, _), database) = (fixture("unsloth"), ".unsloth/studio/studio.db");
+    let before = home.tokens();
+    let running = r#"('m3', 't1', 'assistant', '[{"type":"text","text":"Do"}]', NULL, 1772359300000)"#;
+    change(&home, database, &format!("INSERT INTO chat_messages VALUES {running}"));
+    assert_eq!((home.tokens(), said(&home, "", "answer").len()), (before, 1));
+    change(
+        &home,
+        database,
+        r#"UPDATE chat_messages SET content_json = replace(content_json, 'Do', 'Done.'),
+           metadata_json = '{"contextUsage":{"promptTokens":7,"completionTokens":3}}' WHERE id = 'm3';
+           INSERT INTO api_usage_events VALUES ('r2', 'owl', 200, 100, 1772359400000)"#,
+    );
+    assert_eq!(home.tokens(), before + 310);
+    assert_eq!(said(&home, "", "answer"), ["The limit is now 900.", "Done."]);
+    change(&home, database, "INSERT INTO api_usage_events VALUES ('late', 'owl', 4000, 0, 1772359300000)");
+    assert_eq!(home.tokens(), before + 4310);
+}
+
+#[test]
+fn a_cortex_answer_is_archived_only_once_it_has_stopped_growing() {
+    let (home, log) = (Home::new(), ".snowflake/cortex/conversations/s.history.jsonl");
+    let message = |id: &str, role: &str, text: &str| json!({ "id": id, "role": role, "assistant_sent_time": soon().to_string(), "content": [{ "type": "text", "text": text }] });
+    home.log(log, &[message("a", "user", "Name it."), message("b", "assistant", "Steep")]);
+    assert_eq!(said(&home, "", "answer"), [""; 0]);
+    assert_eq!(home.json("sync")["filesRead"], 1, "what is held back is read again");
+    home.log(log, &[message("b", "assistant", "Steep Hill."), message("c", "user", "Thanks.")]);
+    assert_eq!(said(&home, "", "answer"), ["Steep Hill."]);
+}
+
+#[test]
+fn a_cursor_answer_is_archived_only_once_it_has_stopped_growing() {
+    let (home, database) = (Home::new(), ".config/Cursor/User/globalStorage/state.vscdb");
+    let connection = Connection::open(home.place(database)).unwrap();
+    connection.execute_batch("CREATE TABLE cursorDiskKV (key PRIMARY KEY, value)").unwrap();
+    let set = |key: &str, value: Value| {
+        connection.execute("REPLACE INTO cursorDiskKV VALUES (?, ?)", [key, &value.to_string()]).unwrap()
+    };
+    set("composerData:s", json!({ "fullConversationHeadersOnly": [{ "bubbleId": "a" }] }));
+    set("bubbleId:s:a", json!({ "type": 2, "text": "Steep", "createdAt": soon().to_string() }));
+    assert_eq!(said(&home, "", "answer"), [""; 0]);
+    set("bubbleId:s:a", json!({ "type": 2, "text": "Steep Hill.", "createdAt": "2026-09-01T10:00:00Z" }));
+    assert_eq!(said(&home, "", "answer"), ["Steep Hill."]);
+}
+
+#[test]
+fn junies_last_prompt_is_archived_unless_it_can_still_be_taken_back() {
+    for (at, wanted) in [(1_790_000_000_000, 1), (soon().as_millisecond(), 0)] {
+        let prompt = json!({ "kind": "UserPromptEvent", "requestId": "r", "prompt": "Hello", "timestampMs": at });
+        let home = Home::new().with_log(".junie/sessions/session-260901-100000-abcd/events.jsonl", &[prompt]);
+        assert_eq!(said(&home, "", "prompt").len(), wanted);
+    }
+}
+
+#[test]
+fn a_vibe_session_in_a_newer_layout_is_named() {
+    let home = Home::new();
+    home.write(".vibe/logs/session/unified/a/CURRENT", r#"{"session_id":"a","layout":"log"}"#);
+    home.write(".vibe/logs/session/unified/a/logs/1.jsonl", "{}\n");
+    assert!(home.json("daily")["warnings"].to_string().contains("its usage is missing"));
+}
+
+#[test]
+fn a_vibe_subagent_of_a_named_type_has_no_known_model() {
+    let home = fixture("mistral-vibe").0;
+    let state = ".vibe/logs/session/unified/u1/generations/0000000000000004/runtime-state.json";
+    home.write(state, fs::read_to_string(home.path(state)).unwrap().replace("null", "\"explore\""));
+    assert_eq!(home.totals()["unpricedTokens"], 25);
+}
+
+#[test]
+fn reasonix_reports_no_yuan_as_dollars() {
+    let totals = fixture("reasonix").0.totals();
+    assert_eq!(
+        json!([totals["totalTokens"], totals["reportedCost"], totals["reportedCostTokens"]]),
+        json!([220, 0.01, 110])
+    );
+}
+
+#[test]
+fn a_variable_replaces_the_default_root() {
+    for (id, variable) in [("qwen", "QWEN_RUNTIME_DIR"), ("cortex", "CORTEX_HOME")] {
+        let home = fixture(id).0.with_variable(variable, "/nowhere");
+        assert_eq!(home.json(&format!("agents {id}"))["agents"][0]["files"], 0, "{id}");
+    }
+}
+
+#[test]
+fn lm_studios_pointer_is_followed_however_it_is_saved() {
+    let entry = "[2026-03-01 10:00:00][INFO] Generated prediction: {\n\"usage\": {\"prompt_tokens\": 7}\n}\n";
+    for form in ["PATH\n", "\"PATH\"", "\u{feff}PATH\r\n"] {
+        let home = Home::new();
+        home.write("disk/server-logs/2026-03/2026-03-01.1.log", entry);
+        home.write(".lmstudio-home-pointer", form.replace("PATH", home.path("disk").to_str().unwrap()));
+        assert_eq!(home.tokens_by("agent"), ["lmstudio=7"], "{form}");
+    }
+}

@@ -1,4 +1,4 @@
-use crate::read::Unopened;
+use crate::read::Encrypted;
 use crate::{Reader, Root};
 
 /// All that pawtrail knows of one agent. Discovery, health, help and the watchdog derive from it.
@@ -67,26 +67,17 @@ pub struct Files {
     pub accepts: fn(&str) -> bool,
     /// False for files that a usage scan need not open, such as a list of titles.
     pub holds_usage: bool,
-    /// They only show that the agent is in use.
-    pub are_encrypted: bool,
+
     pub reader: &'static dyn Reader,
 }
 
 impl Files {
     pub const fn new(pattern: &'static str, reader: &'static dyn Reader) -> Self {
-        Self {
-            pattern,
-            except: &[],
-            superseded: None,
-            accepts: |_| true,
-            holds_usage: true,
-            are_encrypted: false,
-            reader,
-        }
+        Self { pattern, except: &[], superseded: None, accepts: |_| true, holds_usage: true, reader }
     }
 
     pub const fn encrypted(pattern: &'static str) -> Self {
-        Self { are_encrypted: true, ..Self::new(pattern, &Unopened) }
+        Self::new(pattern, &Encrypted)
     }
 
     pub const fn except(self, except: &'static [&'static str]) -> Self {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pawtrail_agents::Agent;
-use pawtrail_model::{AgentId, Moment};
+use pawtrail_model::{AgentId, Content, Moment};
 use pawtrail_report::{Dimension, Filter, Sums};
 use pawtrail_scan::{Listings, discover};
 
@@ -104,14 +104,11 @@ impl Engine {
         sources.retain(|source| source.is_own());
         let own = snapshot.warnings.iter().filter(|warning| warning.agent.as_ref() == Some(&id));
         let mut problems: Vec<_> = own.map(|warning| warning.text.clone()).collect();
-        let encrypted_files = sources.iter().filter(|source| source.is_encrypted).count();
-        let is_all_encrypted = encrypted_files == sources.len() && sums.span.is_none();
+        let encrypted_files = sources.iter().filter(|source| source.content == Content::Encrypted).count();
+
         let has_counted = sums.span.is_some() && sources.iter().all(|source| source.keeps_tokens());
-        let keeps_tokens = has_counted || !(is_all_encrypted || sources.iter().any(|source| source.lacks_counts()));
-        if keeps_tokens
-            && sums.span.is_none()
-            && sources.iter().any(|source| source.barren_bytes > 0 && !source.is_encrypted)
-        {
+        let keeps_tokens = has_counted || !sources.iter().any(|source| source.lacks_counts());
+        if keeps_tokens && sums.span.is_none() && sources.iter().any(|source| source.barren_bytes > 0) {
             problems
                 .push("its store is here but gives no calls: it has made none yet, or its format has changed".into());
         }

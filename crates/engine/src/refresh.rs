@@ -250,7 +250,7 @@ impl Delta<'_> {
             machine: self.machines.holding(&found.path),
             key: found.key,
             is_database: found.files.reader.shape() == pawtrail_agents::Shape::Database,
-            is_encrypted: found.files.are_encrypted,
+
             modified: found.fingerprint.modified,
             barren_bytes: bookmark.barren_bytes,
             skipped: bookmark.damage.skipped,

@@ -26,7 +26,7 @@ pub(crate) struct SourceState {
     pub machine: MachineId,
     pub key: pawtrail_model::Key,
     pub is_database: bool,
-    pub is_encrypted: bool,
+
     pub modified: Moment,
     pub barren_bytes: u64,
     pub skipped: u64,
@@ -43,7 +43,7 @@ impl SourceState {
     }
 
     pub fn lacks_counts(&self) -> bool {
-        self.is_own() && (self.content == Content::Uncounted || !self.keeps_tokens())
+        self.is_own() && (self.content != Content::Usual || !self.keeps_tokens())
     }
 }
 
@@ -108,13 +108,8 @@ impl Snapshot {
     pub fn not_recorded(&self, filter: &Filter) -> Vec<&'static str> {
         let machine =
             |source: &SourceState| Some(self.usage.settled.machines.get(source.machine.index())?.name.as_str());
-        let sources = || self.sources.iter().filter(|source| filter.takes_machine(machine(source)));
-        let encrypted = sources().filter(|source| source.is_encrypted).map(|source| source.agent);
-        let has_no_call = |agent: &&Agent| {
-            !self.usage.has_call(&Filter { agents: vec![AgentId::new(agent.id)], ..Filter::default() })
-        };
-        let silent = sources().filter(|source| source.lacks_counts()).map(|source| source.agent);
-        let silent = silent.chain(encrypted.unique_by(|agent| agent.id).filter(has_no_call));
+        let sources = self.sources.iter().filter(|source| filter.takes_machine(machine(source)));
+        let silent = sources.filter(|source| source.lacks_counts()).map(|source| source.agent);
         let mut ids: Vec<_> = silent.map(|agent| agent.id).filter(|id| filter.takes_agent(&AgentId::new(id))).collect();
         ids.sort_unstable();
         ids.dedup();

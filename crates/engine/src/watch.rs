@@ -35,14 +35,12 @@ impl Snapshot {
     }
 
     fn growth(&self) -> impl Iterator<Item = Growth> {
-        self.sources.iter().filter(|source| !source.is_encrypted && source.content == Content::Usual).map(|source| {
-            Growth {
-                agent: source.agent,
-                is_database: source.is_database,
-                modified: source.modified,
-                barren_bytes: source.barren_bytes,
-                skipped: source.skipped,
-            }
+        self.sources.iter().filter(|source| source.content == Content::Usual).map(|source| Growth {
+            agent: source.agent,
+            is_database: source.is_database,
+            modified: source.modified,
+            barren_bytes: source.barren_bytes,
+            skipped: source.skipped,
         })
     }
 }

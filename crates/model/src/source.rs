@@ -76,6 +76,8 @@ pub enum Content {
     Uncounted,
     /// It lies in a folder that several agents share, and is not this one's.
     AnotherAgents,
+    /// It only shows that the agent is in use.
+    Encrypted,
 }
 
 /// The records of a source that could not be read.

@@ -1,6 +1,6 @@
 //! Command Code's sessions: a header and a tree of entries, or in version 2 bare messages with no counts.
 
-use pawtrail_model::{Call, Counts, Extras, Key, Moment, Name, Origin, Reported, Role, Tokens};
+use pawtrail_model::{Call, Content, Counts, Extras, Key, Moment, Name, Origin, Reported, Role, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::claude::remember;
@@ -146,6 +146,9 @@ impl LineFormat for Session {
         }
         // An answer that was migrated from version 2 has neither, and is no evidence of drift.
         if entry.usage.is_none() && origin.model.is_none() {
+            if filled(entry.message.as_ref().map_or(&entry.role, |said| &said.role)) == Some("assistant") {
+                sink.content = Content::Uncounted;
+            }
             return Ok(());
         }
         let counts = entry.usage.as_ref().map_or([None; 4], |usage| usage.counts());

@@ -1,6 +1,6 @@
 //! The calls of Hindsight, a memory service, in the mirror that `tokscale hindsight sync` keeps.
 
-use pawtrail_model::{Call, Counts, Key, Origin};
+use pawtrail_model::{Call, Counts, Doubt, Key, Origin};
 use serde::Deserialize;
 
 use crate::read::json::{self, Count, Text, filled};
@@ -65,7 +65,14 @@ impl LineFormat for Mirror {
         }
         let input = prompt.checked_sub(cache_read).filter(|_| provider != Some("anthropic")).unwrap_or(prompt);
         let session = filled(&request.trace_id).unwrap_or(&request.id);
-        let origin = Origin { session, model, provider, cwd: filled(&request.bank), ..Origin::default() };
+        let origin = Origin {
+            session,
+            model,
+            provider,
+            doubt: Some(Doubt::Partial),
+            cwd: filled(&request.bank),
+            ..Origin::default()
+        };
         let tokens = Counts { input, cache_read, output, ..Counts::default() }.into();
         sink.call(&origin, Call::new(Key::of(FAMILY, &*request.id), at, tokens));
         Ok(())

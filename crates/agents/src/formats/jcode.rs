@@ -1,6 +1,6 @@
 //! Jcode's sessions: a snapshot, and a journal of what came since.
 
-use pawtrail_model::{Call, Counts, Key, Merge, Moment, Origin, Role, Tokens};
+use pawtrail_model::{Call, Counts, Doubt, Key, Merge, Moment, Origin, Role, Tokens};
 use serde::{Deserialize, Serialize};
 
 use crate::read::content_block::ContentBlock;
@@ -108,6 +108,8 @@ impl Identity {
             provider: filled(&session.provider_key),
             cwd: filled(&session.working_dir),
             merge: Merge::Latest,
+            // Gemini's thinking is in no count.
+            doubt: filled(&session.model).is_some_and(|model| model.starts_with("gemini")).then_some(Doubt::Partial),
             precedence: self.precedence(session),
             ..Origin::default()
         };

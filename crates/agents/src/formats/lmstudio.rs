@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
 use memchr::memmem;
-use pawtrail_model::{Call, Counts, Key, Origin, Tokens};
+use pawtrail_model::{Call, Content, Counts, Key, Origin, Tokens};
 use serde::Deserialize;
 
 use crate::read::json::{self, Count, Raw, Text, filled};
@@ -99,6 +99,9 @@ fn read_entry(entry: &[u8], offset: u64, file: &str, sink: &mut Sink) -> Result<
     let Some(start) = memchr::memchr(b'{', entry).filter(|_| opens_entry(entry)) else { return Ok(false) };
     let (header, body) = entry.split_at(start);
     let holds = |bytes, text: &str| memmem::find(bytes, text.as_bytes()).is_some();
+    if holds(header, "Generated packet") && !holds(body, "\"usage\"") {
+        sink.content = Content::Uncounted;
+    }
     if holds(header, "Received request") || !(holds(body, "\"usage\"") || holds(body, "\"stats\"")) {
         return Ok(false);
     }

@@ -1,7 +1,7 @@
 //! Unsloth Studio's database: a row for each turn of its chat, and one for each request to its API.
 
 use foldhash::HashMap;
-use pawtrail_model::{Call, Counts, Grain, Key, Moment, Name, Origin, Role, Tokens};
+use pawtrail_model::{Call, Counts, Doubt, Grain, Key, Moment, Name, Origin, Role, Tokens};
 use rusqlite::Connection;
 use serde::Deserialize;
 
@@ -180,6 +180,7 @@ fn read_message(row: &Row, threads: &HashMap<Name, Thread>, is_newest: bool, sin
         model: filled(&details.response_model_id).or(asked_for).or_else(|| thread?.model.as_deref()),
         provider: filled(&details.provider_type),
         grain: Grain::Sum,
+        doubt: (filled(&details.provider_type) == Some("local")).then_some(Doubt::LastPrompt),
         precedence: thread.and_then(|thread| thread.created).unwrap_or(i64::MAX),
         ..Origin::default()
     };

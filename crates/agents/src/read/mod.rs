@@ -23,7 +23,7 @@ pub(crate) mod watched;
 use std::io;
 use std::path::Path;
 
-use pawtrail_model::Moment;
+use pawtrail_model::{Content, Moment};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use sink::{Conversations, Sink};
@@ -48,10 +48,11 @@ pub trait Reader: Sync {
     }
 }
 
-pub(crate) struct Unopened;
+pub(crate) struct Encrypted;
 
-impl Reader for Unopened {
-    fn read(&self, _: &Source, _: Option<&[u8]>, _: &mut Sink) -> Result<Progress, ReadError> {
+impl Reader for Encrypted {
+    fn read(&self, _: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
+        sink.content = Content::Encrypted;
         Ok(Progress::WHOLE)
     }
 }

@@ -162,3 +162,34 @@ fn lm_studios_pointer_is_followed_however_it_is_saved() {
         assert_eq!(home.tokens_by("agent"), ["lmstudio=7"], "{form}");
     }
 }
+
+#[test]
+fn a_store_that_holds_only_part_of_a_bill_says_so() {
+    let doubts = |home: &Home| home.totals()["doubts"].clone();
+    for id in ["hindsight", "openhands", "octofriend"] {
+        assert_eq!(doubts(&fixture(id).0), json!(["partial"]), "{id}");
+    }
+    let local = fixture("unsloth").0;
+    let statement = "UPDATE chat_messages SET metadata_json = replace(metadata_json, 'anthropic', 'local')";
+    change(&local, ".unsloth/studio/studio.db", statement);
+    assert_eq!(doubts(&local), json!(["lastPrompt"]));
+    let answer = json!({ "id": "a", "role": "assistant", "token_usage": { "input_tokens": 1, "output_tokens": 1 } });
+    let session = json!({ "created_at": "2026-03-01T10:00:00Z", "model": "gemini-2.5-pro", "messages": [answer] });
+    assert_eq!(doubts(&Home::new().with_log(".jcode/sessions/s.json", &[session])), json!(["partial"]));
+}
+
+#[test]
+fn calls_without_counts_are_unknown_and_no_problem() {
+    let turn = json!({ "timestamp": 1_790_000_000, "params": { "update": { "sessionUpdate": "turn_completed" } } });
+    let answer = json!({ "id": "a", "timestamp": "2026-03-01T10:00:00Z", "role": "assistant", "content": "Hi" });
+    let home = Home::new()
+        .with_log(".grok/sessions/p/s/updates.jsonl", &[turn])
+        .with_log(".commandcode/projects/p/s.jsonl", &[answer]);
+    home.write(".lmstudio/server-logs/2026-03/1.log", "[2026-03-01 10:00:00][INFO] Generated packet: {\n}\n");
+    let old = Connection::open(home.place(".local/share/octofriend/sqlite.db")).unwrap();
+    old.execute_batch("CREATE TABLE input_history (id, input)").unwrap();
+    for id in ["grok", "commandcode", "lmstudio", "octofriend"] {
+        let health = home.json(&format!("agents {id}"))["agents"][0].take();
+        assert_eq!(json!([health["status"], health["totalTokens"]]), json!(["no-tokens", null]), "{id}");
+    }
+}

@@ -178,8 +178,10 @@ impl Snapshot {
             |id: &&str| self.sources.iter().any(|source| source.agent.id == *id && source.keeps_tokens());
         let (partly, wholly): (Vec<_>, Vec<_>) =
             self.not_recorded(filter).into_iter().partition(|id| keeps_tokens(id) && has_calls(id));
-        let sentences =
-            [("No readable token counts are stored by", wholly), ("Some calls are stored without counts by", partly)];
+        let sentences = [
+            ("No readable token counts are stored by", wholly),
+            ("Some calls are stored without readable counts by", partly),
+        ];
         let sentences = sentences.iter().filter(|(_, agents)| !agents.is_empty());
         let note = sentences.map(|(start, agents)| format!("{start} {}.", agents.join(", "))).join(" ");
         Some(note).filter(|note| !note.is_empty())

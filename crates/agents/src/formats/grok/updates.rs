@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use pawtrail_model::{
-    Call, Counts, Extras, Grain, Key, Merge, Message, Moment, Name, Origin, Reported, Scope, Tokens, Usd,
+    Call, Content, Counts, Extras, Grain, Key, Merge, Message, Moment, Name, Origin, Reported, Scope, Tokens, Usd,
 };
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +112,7 @@ impl Stream {
         let usage = update.usage.as_ref().map(|usage| json::parse::<Usage>(usage.get())).transpose()?;
         let Some(usage) = usage else {
             sink.saw(&TURN_FIELDS, at, None, &[false; 5]);
+            sink.content = Content::Uncounted;
             return Ok(());
         };
         let turn = filled(&update.prompt_id).ok_or(Flaw::Missing("prompt_id"))?;

@@ -1,4 +1,4 @@
-use pawtrail_model::{Call, Counts, Key, Moment, Origin, Role};
+use pawtrail_model::{Call, Counts, Doubt, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::{ANSWER_FIELDS, FAMILY};
@@ -115,7 +115,9 @@ impl Node<'_> {
             };
             let counts =
                 Counts { input, cache_read: usage.input.cached.0, output: usage.output.0, ..Counts::default() };
-            sink.call(&origin, Call::new(key, at, counts.into()));
+            // Anthropic's cache writes are in no count.
+            let doubt = (filled(&model.r#type) == Some("anthropic")).then_some(Doubt::Partial);
+            sink.call(&Origin { doubt, ..origin }, Call::new(key, at, counts.into()));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod item;
 
 use foldhash::HashSet;
+use pawtrail_model::Content;
 use rusqlite::Connection;
 
 use crate::read::database::{self, Columns};
@@ -36,6 +37,7 @@ impl Reader for Trees {
         database::read_only(source.path, |connection| {
             let nodes = Table::optional(connection, "tree_nodes", &["id"])?;
             if !nodes.exists() {
+                sink.content = Content::Uncounted;
                 return Ok(Progress::WHOLE);
             }
             let new = nodes.new_rows("created_at", cursor.and_then(decode_cursor))?;

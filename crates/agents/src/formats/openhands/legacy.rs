@@ -1,6 +1,6 @@
 //! The events of versions before 1.0, in which an action and its observation both hold the model's response.
 
-use pawtrail_model::{Call, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Call, Doubt, Key, Message, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::events::file_edit;
@@ -81,7 +81,11 @@ impl EventFormat for LegacyEvents {
                 usage.completion_tokens,
                 usage.completion_tokens_details.and_then(|details| details.reasoning_tokens),
             ]);
-            sink.call(&origin, Call::new(response_key(&response.id, tokens), at, tokens));
+            // An answer without a tool call has no response.
+            sink.call(
+                &Origin { doubt: Some(Doubt::Partial), ..origin.clone() },
+                Call::new(response_key(&response.id, tokens), at, tokens),
+            );
         }
         if sink.wants_conversation() {
             tell(&event, response.is_some(), at, &origin, sink);

@@ -46,6 +46,8 @@ pub enum Command {
     Blocks(blocks::Arguments),
     /// How near you are to the providers' quotas and to your own budgets
     Limits(crate::commands::limits::Arguments),
+    /// One line for Claude Code's status bar; --install sets it up
+    Statusline(crate::commands::statusline::Arguments),
     /// Usage grouped any way, such as --by month,project
     Report(grouped::Arguments),
     /// Where a number comes from: each call with its file, its dropped copies and its rates
@@ -87,7 +89,7 @@ impl Command {
     pub fn stays_open(&self) -> bool {
         match self {
             Self::Sync(arguments) => arguments.watch,
-            Self::Mcp | Self::Serve(_) => true,
+            Self::Mcp | Self::Serve(_) | Self::Statusline(_) => true,
             _ => false,
         }
     }

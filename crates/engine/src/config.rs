@@ -33,6 +33,7 @@ pub struct Config {
     pub history: HistoryConfig,
     pub(crate) budgets: Vec<Budget>,
     pub(crate) limits: LimitsConfig,
+    pub statusline: crate::StatusConfig,
     pub agents: BTreeMap<String, AgentConfig>,
     pub plugins: BTreeMap<String, PluginConfig>,
     pub prices: BTreeMap<String, OwnPrice>,

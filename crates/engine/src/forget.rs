@@ -82,6 +82,7 @@ impl Engine {
             Ledger::open(&self.data_dir)
                 .and_then(forget)
                 .map_err(|error| EngineError::at(&Ledger::path(&self.data_dir), error))?;
+            self.remove_excerpts(pawtrail_model::Moment::ALWAYS.end);
         }
         Ok(())
     }

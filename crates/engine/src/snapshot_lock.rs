@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use pawtrail_ledger::{Unsaved, create_private_file, create_private_folder};
+use pawtrail_ledger::{Unsaved, try_lock};
 
 use crate::Engine;
 
@@ -17,10 +17,7 @@ impl Engine {
     pub(crate) fn snapshot_lock(&self) -> SnapshotLock {
         let agents = self.targets.iter().map(|target| target.agent).filter(|agent| agent.snapshot);
         let agents: Vec<_> = agents.map(|agent| agent.id).collect();
-        let lock = || {
-            create_private_folder(&self.data_dir).ok()?;
-            create_private_file(&self.data_dir.join("snapshots.lock")).ok().filter(|file| file.try_lock().is_ok())
-        };
+        let lock = || try_lock(&self.data_dir.join("snapshots.lock")).ok()?;
         SnapshotLock { held: if agents.is_empty() { None } else { lock() }, agents }
     }
 }

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub use load::{Contents, StoredSource};
 pub use machines::{MachineKey, Machines};
-pub use private::{Schema, create_private_file, create_private_folder};
+pub use private::{Schema, create_private_file, create_private_folder, try_lock};
 pub use projects::{Located, Projects};
 use rusqlite::Connection;
 pub use save::Unsaved;
@@ -50,6 +50,15 @@ pub enum LedgerError {
 impl Ledger {
     pub fn path(folder: &Path) -> PathBuf {
         folder.join(SCHEMA.file_name)
+    }
+
+    /// SQLite's count of commits, which tells two apart that a file's time cannot.
+    ///
+    /// Closing a file drops this process's locks on it, so no transaction may be open.
+    pub fn commits(folder: &Path) -> Option<u32> {
+        let mut header = [0; 28];
+        io::Read::read_exact(&mut std::fs::File::open(Self::path(folder)).ok()?, &mut header).ok()?;
+        header.last_chunk().copied().map(u32::from_be_bytes)
     }
 
     /// Makes the ledger if there is none.

@@ -1,6 +1,6 @@
 //! Opens a database of pawtrail's own: private to the user, migrated, and never one from a newer version.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -59,4 +59,15 @@ pub fn create_private_file(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).append(true).open(path)
+}
+
+/// `None` if another process has the lock. It lasts until the file is dropped.
+pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    path.parent().map_or(Ok(()), create_private_folder)?;
+    let file = create_private_file(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
 }

@@ -52,4 +52,8 @@ impl Scope {
     pub fn of(family: &str, identity: impl Serialize) -> Self {
         Self(NonZeroU64::new(Key::of(family, identity).short()).unwrap_or(NonZeroU64::MIN))
     }
+
+    pub fn bits(self) -> u64 {
+        self.0.get()
+    }
 }

@@ -34,6 +34,10 @@ impl Tombstones {
         }
     }
 
+    pub fn calls(&self) -> impl Iterator<Item = Key> {
+        self.calls.iter().copied()
+    }
+
     /// Takes in what another ledger has forgotten, and returns whether any of that is new.
     pub fn absorb(&mut self, other: &Self) -> bool {
         let before = self.clone();

@@ -45,6 +45,13 @@ pub struct LimitStatus {
     pub status: &'static str,
 }
 
+impl BurnRate {
+    /// `None` if nothing in the block's `sums` has a price.
+    pub fn hourly_cost(&self, sums: &Sums) -> Option<Usd> {
+        sums.list_value().and(Usd::from_f64(self.cost_per_hour).ok())
+    }
+}
+
 impl Block<'_> {
     pub fn limit_status(&self, limit: u64) -> Option<LimitStatus> {
         let projected_usage = self.projection?.total_tokens;
@@ -62,16 +69,19 @@ impl Usage {
     /// Blocks are cut from all times, and the filter's times then keep whole ones by their start.
     pub fn blocks(&self, filter: &Filter, length_millis: i64, now: Moment) -> Vec<Block<'_>> {
         let calls = self.calls(&Filter { time: Filter::default().time, ..filter.clone() });
-        let (mut blocks, mut rest) = (Vec::new(), calls.as_slice());
-        while let [first, others @ ..] = rest {
-            let start = first.at.plus(-(first.at.millis() % Moment::HOUR));
+        let mut blocks = Vec::new();
+        let mut cut = cut(&calls, length_millis).peekable();
+        while let Some((start, own)) = cut.next() {
             let end = start.plus(length_millis);
-            let (own, later) = rest.split_at(1 + others.partition_point(|call| call.at <= end));
             if filter.time.contains(&start) {
                 blocks.push(self.block(own, start, end, filter, now));
             }
             let quiet_from = own[own.len() - 1].at.plus(length_millis);
-            if let Some(next) = later.first().filter(|next| next.at > quiet_from && filter.time.contains(&quiet_from)) {
+            if let Some(next) = cut
+                .peek()
+                .map(|(_, later)| later[0])
+                .filter(|next| next.at > quiet_from && filter.time.contains(&quiet_from))
+            {
                 blocks.push(Block {
                     is_gap: true,
                     is_active: false,
@@ -79,10 +89,15 @@ impl Usage {
                     ..self.block(&[], quiet_from, next.at, filter, now)
                 });
             }
-            rest = later;
         }
         blocks.sort_by_key(|block| block.start);
         blocks
+    }
+
+    /// Of the latest block to have one by `at`. The calls from then on are cut into the same blocks as all calls are.
+    pub fn first_call_of_block(&self, filter: &Filter, length_millis: i64, at: Moment) -> Option<Moment> {
+        let calls = self.calls(&Filter { time: Moment::default()..at.plus(1), ..filter.clone() });
+        cut(&calls, length_millis).last().map(|(_, own)| own[0].at)
     }
 
     fn block(&self, calls: &[&Call], start: Moment, end: Moment, filter: &Filter, now: Moment) -> Block<'_> {
@@ -100,6 +115,16 @@ impl Usage {
         let projection = burn_rate.map(|rate| projection(&row.sums, rate, end.millis() - now.millis()));
         Block { start, end, is_gap: false, is_active, row, limit_resets_at, burn_rate, projection }
     }
+}
+
+/// Each block's start and calls, from calls in order of time.
+fn cut<'a, 'c>(mut rest: &'a [&'c Call], length_millis: i64) -> impl Iterator<Item = (Moment, &'a [&'c Call])> {
+    std::iter::from_fn(move || {
+        let (first, others) = rest.split_first()?;
+        let start = first.at.plus(-(first.at.millis() % Moment::HOUR));
+        let own = rest.split_off(..1 + others.partition_point(|call| call.at <= start.plus(length_millis)))?;
+        Some((start, own))
+    })
 }
 
 fn burn_rate(sums: &Sums) -> Option<BurnRate> {

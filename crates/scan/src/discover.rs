@@ -1,13 +1,15 @@
 use std::fmt;
+use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use foldhash::{HashSet, HashSetExt};
-use pawtrail_agents::{Agent, Files, Host, Store};
+use pawtrail_agents::{Agent, Files, Host, Shape, Store};
 use pawtrail_model::{AgentId, Fingerprint, Key, Moment, SourceName};
 
+use crate::fingerprint;
 use crate::listings::{Listings, Relisted};
-use crate::walk::{Shared, Walk, folders_matching};
+use crate::walk::{Shared, Walk, folders_matching, is_absence};
 
 /// An agent to look for.
 #[derive(Clone)]
@@ -72,6 +74,30 @@ pub struct Found {
 }
 
 impl Found {
+    /// `None` if there is no source. Opening a FIFO or a device could block for ever, so neither is one.
+    pub fn at(
+        agent: &'static Agent,
+        files: &'static Files,
+        root: &Arc<Path>,
+        path: PathBuf,
+    ) -> Result<Option<Self>, Problem> {
+        let shape = files.reader.shape();
+        let is_source =
+            |metadata: &Metadata| if shape == Shape::Folder { metadata.is_dir() } else { metadata.is_file() };
+        let fingerprint =
+            |metadata: Metadata| is_source(&metadata).then(|| fingerprint::of(&path, &metadata, shape)).transpose();
+        match fs::metadata(&path).and_then(fingerprint) {
+            Ok(Some(fingerprint)) => {
+                let key = SourceName::key_of(agent.id, &path);
+                Ok(Some(Self { agent, files, path, root: root.clone(), key, fingerprint }))
+            }
+            Err(error) if !is_absence(&error) => {
+                Err(Problem { source: name_of(agent, &path), cause: error.to_string() })
+            }
+            _ => Ok(None),
+        }
+    }
+
     pub fn name(&self) -> SourceName {
         name_of(self.agent, &self.path)
     }

@@ -4,6 +4,7 @@
 //! holds a fingerprint against a bookmark, and [`Found::read`] turns what is new into an update. Nothing here knows a
 //! format or where updates are kept. A [`Plugin`] is a reader that hands each source to another program.
 
+pub mod cache;
 mod discover;
 mod fingerprint;
 mod glob;

@@ -2,14 +2,15 @@
 //!
 //! This is only a cache: without it, or with a damaged one, every folder is listed.
 
-use std::fs::{self, Metadata};
-use std::io::{self, Write};
+use std::fs::Metadata;
+use std::io;
 use std::path::Path;
 
 use foldhash::HashMap;
 use pawtrail_model::Name;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+
+use crate::cache;
 
 const FILE_NAME: &str = "folders.cache";
 /// With fewer, there is nothing to gain.
@@ -42,12 +43,7 @@ pub struct Relisted {
 
 impl Listings {
     pub fn stored_in(folder: &Path) -> Self {
-        let read = || {
-            let bytes = fs::read(folder.join(FILE_NAME)).ok()?;
-            let (checksum, packed) = bytes.split_first_chunk()?;
-            postcard::from_bytes(packed).ok().filter(|_| u64::from_le_bytes(*checksum) == xxh3_64(packed))
-        };
-        Self { known: read().unwrap_or_default() }
+        Self { known: cache::load(&folder.join(FILE_NAME)).unwrap_or_default() }
     }
 
     /// Writes only once enough has changed to be worth it.
@@ -58,11 +54,7 @@ impl Listings {
         }
         let kept = confirmed.iter().filter_map(|key| self.known.get_key_value(key));
         let all: Vec<_> = kept.chain(new.iter().map(|(key, listing)| (key, listing))).collect();
-        let packed = postcard::to_stdvec(&all).map_err(io::Error::other)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&[&xxh3_64(&packed).to_le_bytes(), packed.as_slice()].concat())?;
-        file.persist(folder.join(FILE_NAME))?;
-        Ok(())
+        cache::store(&folder.join(FILE_NAME), &all)
     }
 }
 

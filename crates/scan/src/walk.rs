@@ -1,20 +1,20 @@
 //! Follows one file pattern down from one root, listing only the folders that can lead to a match.
 
 use std::borrow::Cow;
-use std::fs::{self, DirEntry, Metadata};
+use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 use pawtrail_agents::{Agent, Files, Shape};
-use pawtrail_model::{Key, Moment, Name, SourceName};
+use pawtrail_model::{Key, Moment, Name};
 use rayon::Scope;
 
 use crate::discover::name_of;
 use crate::glob::Glob;
 use crate::listings::{self, Action, Listing, Listings};
-use crate::{Discovery, Found, Problem, fingerprint};
+use crate::{Discovery, Found, Problem};
 
 pub fn is_any_depth(step: &Glob) -> bool {
     step.text == "**"
@@ -41,7 +41,7 @@ pub fn folders_matching(base: &Path, pattern: &'static str) -> Vec<PathBuf> {
     paths
 }
 
-fn is_absence(error: &io::Error) -> bool {
+pub fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
@@ -170,20 +170,10 @@ impl Walk {
             && self.followed_links.lock().expect("no walker panics").insert(target)
     }
 
-    /// Opening a FIFO or a device could block for ever, so only plain files and folders are sources.
     fn take(&self, path: PathBuf, visit: &mut Visit) {
-        let shape = self.files.reader.shape();
-        let is_source =
-            |metadata: &Metadata| if shape == Shape::Folder { metadata.is_dir() } else { metadata.is_file() };
-        let fingerprint =
-            |metadata: Metadata| is_source(&metadata).then(|| fingerprint::of(&path, &metadata, shape)).transpose();
-        match fs::metadata(&path).and_then(fingerprint) {
-            Ok(Some(fingerprint)) => {
-                let (agent, files, key) = (self.agent, self.files, SourceName::key_of(self.agent.id, &path));
-                visit.found.push(Found { agent, files, path, root: self.root.clone(), key, fingerprint });
-            }
-            Ok(None) => {}
-            Err(error) => visit.problems.extend(self.problem(&path, &error)),
+        match Found::at(self.agent, self.files, &self.root, path) {
+            Ok(found) => visit.found.extend(found),
+            Err(problem) => visit.problems.push(problem),
         }
     }
 

@@ -33,7 +33,9 @@ struct Gauge<'a> {
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<ExitCode> {
     let filter = &context.engine.filter;
-    if filter.time != Moment::ALWAYS || !filter.models.is_empty() || !filter.sessions.is_empty() {
+    if filter.time != Moment::ALWAYS
+        || [&filter.models, &filter.sessions, &filter.machines].iter().any(|it| !it.is_empty())
+    {
         return Err(
             EngineError::wrong_call("limits are as of now; their only filters are --agent and --project").into()
         );

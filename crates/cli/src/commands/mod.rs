@@ -21,6 +21,7 @@ pub mod search;
 pub mod serve;
 pub mod sessions;
 pub mod show;
+pub mod statusline;
 pub mod sync;
 pub mod tools;
 mod usage_table;
@@ -72,6 +73,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Session(arguments)) => sessions::run(context, arguments),
         Some(Command::Blocks(arguments)) => blocks::run(context, arguments),
         Some(Command::Limits(arguments)) => return limits::run(context, arguments),
+        Some(Command::Statusline(arguments)) => statusline::run(context, arguments),
         Some(Command::Report(arguments)) => grouped::run(context, arguments),
         Some(Command::Explain(arguments)) => explain::run(context, arguments),
         Some(Command::Price(arguments)) => price::run(context, arguments),

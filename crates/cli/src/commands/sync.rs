@@ -35,6 +35,7 @@ fn once(context: &mut Context, warned: &mut Vec<String>, is_first: bool) -> Resu
     let (snapshot, archive) = engine.sync(&ProgressBar::new())?;
     let mut warnings = snapshot.warnings(&engine.filter);
     warnings.extend(archive.iter().flat_map(|archive| archive.warnings(&engine.filter)));
+    warnings.extend(engine.notify(&engine.limits(&snapshot)).err().map(|error| error.to_string()));
     warnings.sort();
     warnings.dedup();
     output::warnings(&warnings.iter().filter(|warning| !warned.contains(warning)).cloned().collect::<Vec<_>>());

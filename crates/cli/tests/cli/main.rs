@@ -17,6 +17,7 @@ mod history;
 mod home;
 mod import;
 mod keys;
+mod limits;
 mod mcp;
 mod mux;
 mod opencode;

@@ -97,7 +97,9 @@ impl Engine {
         let label = budget.name.clone().unwrap_or_else(|| self.budget_label(budget));
         let blindness = budget.agent.as_deref().and_then(|agent| match agent {
             _ if !self.is_switched_on(agent) => Some(format!("{agent} is switched off")),
-            _ if !snapshot.not_recorded(filter).is_empty() => Some(format!("{agent} stores no token counts")),
+            _ if sums.tokens.is_zero() && !snapshot.not_recorded(filter).is_empty() => {
+                Some(format!("{agent} stores no token counts"))
+            }
             _ => None,
         });
         let worth = if blindness.is_some() { Worth::Unknown } else { Worth::alone(&sums) };

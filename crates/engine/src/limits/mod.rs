@@ -114,15 +114,14 @@ pub(crate) fn claude_only(now: Moment) -> Filter {
 impl BlockEstimate {
     fn of(block: &Block, now: Moment) -> Self {
         let sums = &block.row.sums;
-        let cost_per_hour = sums.list_value().and(block.burn_rate).map(|rate| rate.cost_per_hour);
-        let rate = cost_per_hour.and_then(|rate| Usd::from_f64(rate).ok());
-        let rate = rate.map(|rate| format!(", {}/hr", text::dollars(rate)));
+        let hourly_cost = block.burn_rate.and_then(|rate| rate.hourly_cost(sums));
+        let rate = hourly_cost.map(|rate| format!(", {}", text::hourly(rate, sums)));
         Self {
             starts_at: block.start,
             ends_at: block.end,
             total_tokens: sums.tokens.total(),
             total_cost: sums.list_value(),
-            cost_per_hour,
+            cost_per_hour: hourly_cost.map(Usd::to_f64),
             cost_summary: format!("{}{}", text::Worth::alone(sums), rate.unwrap_or_default()),
             detail: format!("ends in {} (estimate)", text::duration(block.end.millis() - now.millis())),
         }

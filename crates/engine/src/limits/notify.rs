@@ -1,10 +1,10 @@
 //! One desktop notification for each threshold that a budget or quota crosses in one period.
 
-use std::fs::{self, TryLockError};
+use std::fs;
 use std::path::Path;
 
 use notify_rust::Notification;
-use pawtrail_ledger::{create_private_file, create_private_folder};
+use pawtrail_ledger::try_lock;
 use pawtrail_model::{Key, Moment};
 use serde::{Deserialize, Serialize};
 
@@ -43,13 +43,8 @@ impl Engine {
             return Ok(());
         }
         let path = self.data_dir.join("notified.json");
-        let lock =
-            create_private_folder(&self.data_dir).and_then(|()| create_private_file(&path.with_extension("lock")));
-        let lock = lock.map_err(|error| EngineError::at(&path, error))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(()),
-            locked => locked.map_err(|error| EngineError::at(&path, error))?,
-        }
+        let lock = try_lock(&path.with_extension("lock")).map_err(|error| EngineError::at(&path, error))?;
+        let Some(_lock) = lock else { return Ok(()) };
         let mut told = told(&path);
         told.retain(|crossing| crossing.period_end.plus(RESET_JITTER) > self.now);
         for Notice { crossing, summary, body } in notices {

@@ -62,6 +62,12 @@ pub fn cost(sums: &Sums) -> String {
     Worth::of(sums).to_string()
 }
 
+/// A rate that was worked out from `sums`.
+pub fn hourly(rate: Usd, sums: &Sums) -> String {
+    let is_lower_bound = matches!(Worth::alone(sums), Worth::AtLeast(_));
+    format!("{}/hr", if is_lower_bound { Worth::AtLeast(rate) } else { Worth::Dollars(rate) })
+}
+
 /// There were calls, but their agent stores no counts.
 pub fn lacks_counts(sums: &Sums) -> bool {
     sums.tokens.is_zero() && sums.span.is_some()

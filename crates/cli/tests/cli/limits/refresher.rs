@@ -1,0 +1,60 @@
+//! The status line leaves every other store to one background process.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use super::{answer, codex_call, configure, home_with, line, payload, refresher_lock, start_line, wait_until};
+use crate::home::DATA;
+use crate::stores::claude::LOG;
+
+const COSTS: &str = "--template '{session} {today}'";
+
+#[test]
+fn costs_are_unknown_with_no_ledger_and_lower_bounds_with_an_old_one() {
+    let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]);
+    codex_call(&home, "t");
+    let _lock = refresher_lock(&home);
+    assert_eq!(line(&home, COSTS, payload(&home)), "– –");
+    home.text("daily");
+    assert_eq!(line(&home, COSTS, payload(&home)), "$1.50 $2.90");
+    let ledger = File::options().append(true).open(home.path(format!("{DATA}/ledger.db"))).unwrap();
+    ledger.set_modified(SystemTime::now() - Duration::from_secs(7200)).unwrap();
+    assert_eq!(line(&home, COSTS, payload(&home)), "≥$1.50 ≥$2.90");
+}
+
+#[test]
+fn other_agents_come_in_through_the_background() {
+    let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]);
+    codex_call(&home, "t");
+    assert_eq!(line(&home, COSTS, payload(&home)), "$1.50 $2.90");
+    drop(refresher_lock(&home));
+    codex_call(&home, "u");
+    assert_eq!(line(&home, COSTS, payload(&home)), "$1.50 $2.90", "no scan is due yet");
+    wait_until(|| line(&home, &format!("{COSTS} --refresh-interval 0"), payload(&home)) == "$1.50 $4.30");
+    refresher_lock(&home);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_second_scan_starts_while_one_runs_and_no_line_waits_for_it() {
+    let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]).with_variable("PATH", "/usr/bin:/bin");
+    home.text("daily");
+    home.write("slow/log.txt", "x");
+    let script = "echo >>~/scans; while [ -e ~/slow/log.txt ]; do sleep 0.1; done";
+    let plugin = format!("roots = ['~/slow']\nfiles = '*.txt'\ntimeout = 600\ncommand = ['sh', '-c', '{script}']");
+    configure(&home, &format!("[plugins.slow]\n{plugin}"));
+    let many_lines = || {
+        for line in [0; 8].map(|_| start_line(&home, &format!("{COSTS} --refresh-interval 0"), payload(&home))) {
+            assert_eq!(line.wait_with_output().unwrap().stdout, b"$1.50 $1.50\n");
+        }
+    };
+    many_lines();
+    wait_until(|| {
+        many_lines();
+        home.path("scans").exists()
+    });
+    many_lines();
+    assert_eq!(fs::read_to_string(home.path("scans")).unwrap(), "\n");
+    fs::remove_file(home.path("slow/log.txt")).unwrap();
+    refresher_lock(&home);
+}

@@ -8,8 +8,8 @@ use pawtrail_engine::{Options, Platform, Selection, parse_weekday};
 use strum::VariantNames;
 
 use crate::commands::{
-    agents, blocks, explain, export, files, forget, grouped, import, periods, price, prices, resume, search, serve,
-    sessions, show, sync, tools, watchdog,
+    agents, blocks, explain, export, files, forget, grouped, hooks, import, live, periods, pet, price, prices, resume,
+    search, serve, sessions, show, sync, tools, watchdog,
 };
 use crate::output::Format;
 
@@ -81,6 +81,22 @@ pub enum Command {
     Import(import::Arguments),
     /// Remove conversations for good, by --session, --project, --since or --until
     Forget(forget::Arguments),
+    /// Which agents are working, and which wait for you
+    Live(live::Arguments),
+    /// Let agents report what they are doing: install, uninstall or status
+    Hooks {
+        #[command(subcommand)]
+        action: Option<hooks::Action>,
+    },
+    /// Take one event from an agent; `hooks install` sets this up
+    Hook(crate::hook::Arguments),
+    /// Show, hide, name, choose and set up the pets
+    ///
+    /// A PET is an agent, the start of a session's id, `combined`, or a name that you gave it.
+    Pet {
+        #[command(subcommand)]
+        action: Option<pet::Action>,
+    },
     /// Check for unknown model ids, changed rates and changed log formats
     Watchdog(watchdog::Arguments),
 }
@@ -90,6 +106,8 @@ impl Command {
         match self {
             Self::Sync(arguments) => arguments.watch,
             Self::Mcp | Self::Serve(_) | Self::Statusline(_) => true,
+            Self::Mcp | Self::Serve(_) => true,
+            Self::Live(arguments) => arguments.follow,
             _ => false,
         }
     }

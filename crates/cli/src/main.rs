@@ -3,6 +3,7 @@
 mod args;
 mod ccusage_forms;
 mod commands;
+mod hook;
 mod output;
 
 use std::io::{self, ErrorKind};
@@ -17,6 +18,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const WRONG_CALL: u8 = 2;
 
 fn main() -> ExitCode {
+    if let Some(arguments) = hook::Arguments::of_this_run() {
+        hook::run(&arguments);
+        return ExitCode::SUCCESS;
+    }
     // Listing the time zones takes as long as reading the arguments, so both happen at once.
     let _ = std::thread::Builder::new().spawn(jiff::tz::db);
     let outcome = match args::Cli::try_parse() {

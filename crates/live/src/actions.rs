@@ -6,7 +6,7 @@ use pawtrail_model::Moment;
 use crate::files::slice::newest;
 use crate::json_file::{Fields, JsonFile, Object, stamp};
 use crate::key::Kind;
-use crate::{Folder, Mode, Result, SessionKey, Slice, State, WindowKey};
+use crate::{Folder, Result, SessionKey, Slice, State, WindowKey};
 
 fn make_idle(slice: &Slice, file: &mut Object) {
     file.put("activity_state", Some(State::Idle.to_string()));
@@ -43,11 +43,7 @@ impl Folder {
     ) -> Result {
         let _lock = self.lock()?;
         let (slices, customization) = (among(), self.customization());
-        let is_its = |slice: &&Slice| match window {
-            WindowKey::Session(session) => slice.key == *session,
-            WindowKey::Origin(origin) => slice.key.origin == *origin,
-            WindowKey::Combined => customization.mode(&slice.key.origin) == Mode::Combined,
-        };
+        let is_its = |slice: &&Slice| customization.is_in(&slice.key, window);
         let by_origin = slices.iter().filter(is_its).into_group_map_by(|slice| &slice.key.origin);
         for slice in by_origin.into_values().filter_map(newest) {
             let file = JsonFile::at(&slice.path);

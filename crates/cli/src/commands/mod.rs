@@ -9,11 +9,14 @@ pub mod export;
 pub mod files;
 pub mod forget;
 pub mod grouped;
+pub mod hooks;
 pub mod import;
 pub mod limits;
+pub mod live;
 mod mcp;
 mod overview;
 pub mod periods;
+pub mod pet;
 pub mod price;
 pub mod prices;
 pub mod resume;
@@ -52,6 +55,10 @@ pub enum Order {
 }
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
+    if let Some(Command::Hook(arguments)) = &cli.command {
+        crate::hook::run(arguments);
+        return Ok(ExitCode::SUCCESS);
+    }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.setup.single_thread.into());
     // The main thread works too, instead of waiting for another to wake, unless it has its own loop to run.
     if cli.command.as_ref().is_some_and(Command::stays_open) { pool } else { pool.use_current_thread() }
@@ -90,6 +97,10 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Export(arguments)) => export::run(context, arguments),
         Some(Command::Import(arguments)) => import::run(context, arguments),
         Some(Command::Forget(arguments)) => forget::run(context, arguments),
+        Some(Command::Live(arguments)) => live::run(context, arguments),
+        Some(Command::Hooks { action }) => hooks::run(context, action),
+        Some(Command::Hook(_)) => unreachable!("a hook needs no engine"),
+        Some(Command::Pet { action }) => pet::run(context, action),
         Some(Command::Watchdog(arguments)) => return watchdog::run(context, arguments, cli.setup.offline),
     }?;
     context.out.flush()?;

@@ -58,12 +58,7 @@ pub fn cells(sums: &Sums) -> [Cell; 15] {
 }
 
 pub fn cost(sums: &Sums) -> Cell {
-    match Worth::of(sums) {
-        Worth::Unknown => Cell::Unknown,
-        Worth::Unpriced => Cell::Unpriced,
-        Worth::AtLeast(usd) => Cell::AtLeast(usd),
-        Worth::Dollars(usd) => Cell::Dollars(usd),
-    }
+    Worth::of(sums).into()
 }
 
 pub fn models_column() -> Column {

@@ -15,6 +15,7 @@ pub use pawtrail_engine::text;
 pub use progress::ProgressBar;
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
 pub use table::{Cell, Column, Table, as_csv_text};
 
 use crate::args::Display;
@@ -68,7 +69,15 @@ impl Output {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        let mut serializer = serde_json::Serializer::pretty(EscapeControls(&mut self.writer));
+        self.json_by(PrettyFormatter::new(), value)
+    }
+
+    pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.json_by(CompactFormatter, value)
+    }
+
+    fn json_by(&mut self, formatter: impl Formatter, value: &impl Serialize) -> io::Result<()> {
+        let mut serializer = serde_json::Serializer::with_formatter(EscapeControls(&mut self.writer), formatter);
         if self.shows_cost {
             value.serialize(&mut serializer)?;
         } else {

@@ -112,6 +112,17 @@ pub enum Cell {
     Blank,
 }
 
+impl From<text::Worth> for Cell {
+    fn from(worth: text::Worth) -> Self {
+        match worth {
+            text::Worth::Unknown => Self::Unknown,
+            text::Worth::Unpriced => Self::Unpriced,
+            text::Worth::AtLeast(usd) => Self::AtLeast(usd),
+            text::Worth::Dollars(usd) => Self::Dollars(usd),
+        }
+    }
+}
+
 impl Cell {
     pub fn text(text: impl ToString) -> Self {
         Self::Text(text.to_string())

@@ -18,6 +18,7 @@ mod home;
 mod import;
 mod keys;
 mod limits;
+mod live;
 mod mcp;
 mod mux;
 mod opencode;

@@ -96,7 +96,7 @@ impl Folder {
         self.merge_app_state(|file| file.section(HIDDEN).put(&key.to_string(), Some(true)))
     }
 
-    pub(crate) fn unhide(&self, key: &WindowKey) -> Result {
+    pub fn unhide(&self, key: &WindowKey) -> Result {
         if self.app_state().hidden.contains(key) { self.forget_in(&[HIDDEN], key) } else { Ok(()) }
     }
 

@@ -10,7 +10,18 @@ use crate::{Folder, SessionKey, Slice, WindowKey};
 
 pub const FILE: &str = "customization.json";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Mode {
     #[default]
@@ -90,6 +101,15 @@ impl Customization {
             Mode::Combined => Some(WindowKey::Combined),
             _ if self.session_pets(&session.origin) => Some(WindowKey::Session(session.clone())),
             _ => Some(WindowKey::Origin(session.origin.clone())),
+        }
+    }
+
+    /// Whether the key names this session, its origin, or the combined window while that has it.
+    pub fn is_in(&self, session: &SessionKey, window: &WindowKey) -> bool {
+        match window {
+            WindowKey::Session(only) => session == only,
+            WindowKey::Origin(origin) => session.origin == *origin,
+            WindowKey::Combined => self.mode(&session.origin) == Mode::Combined,
         }
     }
 

@@ -25,6 +25,11 @@ impl Labels {
         self.renames.get(key).map(String::as_str)
     }
 
+    pub fn renamed_to(&self, name: &str) -> Vec<WindowKey> {
+        let named = self.renames.iter().filter(|(_, label)| label.to_lowercase() == name.to_lowercase());
+        named.map(|(key, _)| key.clone()).collect()
+    }
+
     /// The user's name for it, or else the agent's.
     pub fn of_session(&self, session: &SessionKey) -> Option<&str> {
         let key = WindowKey::Session(session.clone());

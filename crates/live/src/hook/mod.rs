@@ -93,7 +93,7 @@ impl Folder {
             _ => {}
         }
         // The parent that a subagent names may be a subagent too, and so no session.
-        if old.as_ref().map_or(payload.has("parentAgentId"), |old| old.updated_at > Some(now)) {
+        if old.as_ref().map_or(payload.parent().is_some(), |old| old.updated_at > Some(now)) {
             return Ok(());
         }
         let current = old.as_ref().filter(|old| !old.is_stale(now));

@@ -60,14 +60,17 @@ impl<'a> Payload<'a> {
 
     /// A subagent counts for its parent.
     pub fn session(&self) -> Option<String> {
-        let names = ["parentAgentId", "parent", "conversation_id", "conversationId", "session_id", "sessionId"];
-        self.text(&names)
-            .or_else(|| self.text(&["session", "sessionID"]))
-            .or_else(|| self.inner(&["info"])?.text(&["id"]))
+        let own = ["conversation_id", "conversationId", "session_id", "sessionId", "session", "sessionID"];
+        self.parent().or_else(|| self.text(&own)).or_else(|| self.inner(&["info"])?.text(&["id"]))
+    }
+
+    /// Where a subagent has a session of its own.
+    pub fn parent(&self) -> Option<String> {
+        self.text(&["parent_agent_id", "parentAgentId", "parent", "parentID"])
     }
 
     pub fn is_subagent(&self) -> bool {
-        ["agent_id", "parentAgentId", "parent", "parentID"].iter().any(|name| self.has(name))
+        self.has("agent_id") || self.parent().is_some()
     }
 
     pub fn folder(&self) -> Option<String> {

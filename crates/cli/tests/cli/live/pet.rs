@@ -1,0 +1,95 @@
+use serde_json::json;
+
+use super::{event, read, rows, send, states};
+use crate::home::Home;
+
+fn with_sessions() -> Home {
+    let home = Home::new();
+    send(&home, "claude", event("Stop", "abc-1"));
+    send(&home, "claude", event("UserPromptSubmit", "abd-2"));
+    send(&home, "codex", event("PermissionRequest", "xyz"));
+    home
+}
+
+fn windows(home: &Home) -> Vec<String> {
+    rows(home, "windows", &["key", "label", "state"])
+}
+
+#[test]
+fn a_pet_is_named_by_its_agent_its_sessions_start_or_its_own_name() {
+    let home = with_sessions();
+    home.text("pet rename codex My reviewer");
+    home.text("pet hide abc");
+    assert_eq!(windows(&home), ["codex My reviewer waiting_for_input"]);
+    assert!(home.text("pet").contains("hidden"));
+    home.text("pet dismiss 'my reviewer'");
+    home.text("pet force-idle Claude");
+    home.text("pet show claude:abc");
+    assert_eq!(windows(&home), ["claude_code shop standby", "codex My reviewer idle"]);
+    home.text("pet prune abc");
+    assert_eq!(states(&home), ["codex xyz idle", "claude_code abd-2 idle"]);
+    home.text("pet hide codex");
+    home.text("pet show --all");
+    assert_eq!(windows(&home).len(), 2);
+}
+
+#[test]
+fn a_doubtful_name_or_value_changes_nothing() {
+    let home = with_sessions();
+    let before = home.files(".codogotchi");
+    for (arguments, status, cause) in [
+        ("pet hide ab", 2, "claude_code:abc-1 or claude_code:abd-2"),
+        ("pet prune claude", 2, "name one"),
+        ("pet hide nobody", 1, "`pawtrail pet` lists them"),
+        ("pet hide ''", 1, "`pawtrail pet` lists them"),
+        ("pet show pi", 1, "no session"),
+        ("pet dismiss pi", 1, "no session"),
+        ("pet mode nobody off", 2, "no agent `nobody`"),
+        ("pet set session-cap many", 2, "a whole number"),
+        ("pet set rpg on codex", 2, "the same for all agents"),
+    ] {
+        let run = home.run(arguments);
+        assert!(run.status == status && run.stderr.contains(cause), "{arguments}: {}", run.stderr);
+    }
+    assert_eq!(home.files(".codogotchi"), before);
+}
+
+#[test]
+fn modes_and_settings_shape_the_windows() {
+    let home = with_sessions();
+    home.text("pet mode codex Combined");
+    home.text("pet set session-pets on --agent claude");
+    send(&home, "claude", event("Stop", "new"));
+    let expected = [
+        "claude_code:abd-2 Session 1 thinking",
+        "claude_code:new Session 2 standby",
+        "combined shop waiting_for_input",
+    ];
+    assert_eq!(windows(&home), expected);
+    home.text("pet set session-cap 1 claude");
+    home.text("pet hide codex");
+    assert_eq!(windows(&home), expected[..1]);
+    assert_eq!(read(&home, ".codogotchi/customization.json")["session_cap"], json!({"claude_code": 1}));
+    assert_eq!(home.json("pet set")["settings"]["mode"]["codex"], "combined");
+}
+
+#[test]
+fn a_package_is_installed_listed_and_assigned() {
+    let home = with_sessions();
+    home.write(
+        "otter/pet.json",
+        json!({"id": "otter", "displayName": "Otter", "spritesheetPath": "sheet.png"}).to_string(),
+    );
+    pawtrail_pets::RgbaImage::from_raw(64, 72, vec![200; 64 * 72 * 4])
+        .unwrap()
+        .save(home.path("otter/sheet.png"))
+        .unwrap();
+    assert_eq!((home.run("pet assign otter").status, home.run("pet install otter --home .").status), (1, 2));
+    home.text("pet install otter");
+    home.text("pet assign otter codex");
+    assert_eq!(rows(&home, "windows", &["key", "pet"]), ["claude_code tally", "codex otter"]);
+    let listed = home.json("pet list")["pets"].take();
+    assert_eq!([&listed[0]["assignedTo"], &listed[1]["assignedTo"]], [&json!(["default"]), &json!(["codex"])]);
+    home.text("pet assign default --agent codex");
+    assert_eq!(rows(&home, "windows", &["pet"]), ["tally", "tally"]);
+}

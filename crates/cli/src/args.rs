@@ -9,7 +9,7 @@ use strum::VariantNames;
 
 use crate::commands::{
     agents, blocks, explain, export, files, forget, grouped, hooks, import, live, periods, pet, price, prices, resume,
-    search, serve, sessions, show, sync, tools, watchdog,
+    search, serve, sessions, show, sync, team, tools, watchdog,
 };
 use crate::output::Format;
 
@@ -97,6 +97,9 @@ pub enum Command {
         #[command(subcommand)]
         action: Option<pet::Action>,
     },
+    /// Add up a whole team's usage on a PostgreSQL server; read it with --team
+    #[command(subcommand)]
+    Team(team::Action),
     /// Check for unknown model ids, changed rates and changed log formats
     Watchdog(watchdog::Arguments),
 }
@@ -105,11 +108,17 @@ impl Command {
     pub fn stays_open(&self) -> bool {
         match self {
             Self::Sync(arguments) => arguments.watch,
+            Self::Team(team::Action::Push(arguments)) => arguments.watch,
             Self::Mcp | Self::Serve(_) | Self::Statusline(_) => true,
-            Self::Mcp | Self::Serve(_) => true,
             Self::Live(arguments) => arguments.follow,
             _ => false,
         }
+    }
+
+    pub fn can_ask_the_team(&self) -> bool {
+        use Command::*;
+        let is_report = matches!(self, Daily(_) | Weekly(_) | Monthly(_) | Session(_) | Blocks(_) | Report(_));
+        is_report || matches!(self, Explain(_) | Export(_) | Mcp | Team(_))
     }
 }
 
@@ -137,6 +146,9 @@ struct Filters {
     /// Only these machines, by name
     #[arg(global = true, long = "machine", value_name = "NAME,…", value_delimiter = ',')]
     machines: Vec<String>,
+    /// Only these members of the team
+    #[arg(global = true, long = "user", value_name = "NAME,…", value_delimiter = ',')]
+    users: Vec<String>,
     /// Where days are cut [default: the system's zone]
     #[arg(global = true, short = 'z', long, value_name = "ZONE")]
     timezone: Option<String>,
@@ -186,6 +198,9 @@ pub struct Setup {
     /// The config file, in TOML
     #[arg(global = true, long, value_name = "FILE", env = "PAWTRAIL_CONFIG", hide_env_values = true)]
     config: Option<PathBuf>,
+    /// Answer from the team's server, and not from this machine
+    #[arg(global = true, long, value_name = "URL", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    team: Option<String>,
     /// Say what the scan did and how long it took
     #[arg(global = true, short, long)]
     pub debug: bool,
@@ -210,7 +225,9 @@ impl Cli {
             platform: setup.platform,
             data_dir: setup.data_dir.clone(),
             config: setup.config.clone(),
-            writes_config: matches!(&self.command, Some(Command::Prices(action)) if action.writes_config()),
+            writes_config: matches!(&self.command, Some(Command::Prices(action)) if action.writes_config())
+                || matches!(&self.command, Some(Command::Team(team::Action::Init(_)))),
+            team: setup.team.clone(),
             timezone: filters.timezone.clone(),
             start_of_week: filters.start_of_week,
             billing_day: filters.billing_day,
@@ -222,6 +239,7 @@ impl Cli {
                 projects: filters.projects.clone(),
                 sessions: filters.sessions.clone(),
                 machines: filters.machines.clone(),
+                users: filters.users.clone(),
             },
         }
     }

@@ -16,6 +16,8 @@ use pawtrail_engine::EngineError;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const WRONG_CALL: u8 = 2;
+const MISPLACED_ADDRESS: &str = "an address is out of place; a team's server goes as one argument, after `team init` or \
+    `team push`, or as --team=URL";
 
 fn main() -> ExitCode {
     if let Some(arguments) = hook::Arguments::of_this_run() {
@@ -26,6 +28,15 @@ fn main() -> ExitCode {
     let _ = std::thread::Builder::new().spawn(jiff::tz::db);
     let outcome = match args::Cli::try_parse() {
         Ok(cli) => commands::run(cli),
+        // clap would repeat the argument, password and all.
+        Err(error)
+            if error.use_stderr()
+                && ["postgres://", "postgresql://", "password="]
+                    .iter()
+                    .any(|mark| error.to_string().contains(mark)) =>
+        {
+            Err(EngineError::wrong_call(MISPLACED_ADDRESS).into())
+        }
         Err(error) => match ccusage_forms::advice(std::env::args_os()).filter(|_| error.use_stderr()) {
             Some(advice) => Err(EngineError::WrongCall(advice).into()),
             None => error.exit(),

@@ -31,6 +31,7 @@ pub struct Config {
     pub homes: Vec<HomeConfig>,
     pub user: Option<String>,
     pub history: HistoryConfig,
+    pub team: crate::team::TeamConfig,
     pub(crate) budgets: Vec<Budget>,
     pub(crate) limits: LimitsConfig,
     pub statusline: crate::StatusConfig,

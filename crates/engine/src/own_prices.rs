@@ -46,8 +46,29 @@ impl Engine {
         self.replace_in_config(model, None)
     }
 
-    /// Keeps the rest of the file as the user wrote it, comments too.
     fn replace_in_config(&self, model: &str, entry: Option<(&str, Item)>) -> Result<&Path, EngineError> {
+        self.edit_config(|document| {
+            for section in ["prices", "aliases"] {
+                if let Some(table) = document.get_mut(section).and_then(Item::as_table_like_mut) {
+                    let ids: Vec<_> =
+                        table.iter().map(|(id, _)| id.to_owned()).filter(|id| id.eq_ignore_ascii_case(model)).collect();
+                    ids.iter().for_each(|id| drop(table.remove(id)));
+                }
+            }
+            if let Some((section, item)) = entry {
+                let mut empty = Table::new();
+                empty.set_implicit(true);
+                document
+                    .entry(section)
+                    .or_insert(Item::Table(empty))
+                    .as_table_like_mut()
+                    .map(|table| table.insert(model, item));
+            }
+        })
+    }
+
+    /// Keeps the rest of the file as the user wrote it, comments too.
+    pub(crate) fn edit_config(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<&Path, EngineError> {
         let no_config = || EngineError::wrong_call("--home ignores your own config; name a file with --config");
         let path = self.config_path.as_deref().ok_or_else(no_config)?;
         let text = match fs::read_to_string(path) {
@@ -55,22 +76,7 @@ impl Engine {
             text => text.map_err(|error| EngineError::at(path, error))?,
         };
         let mut document: DocumentMut = text.parse().map_err(|error| EngineError::at(path, error))?;
-        for section in ["prices", "aliases"] {
-            if let Some(table) = document.get_mut(section).and_then(Item::as_table_like_mut) {
-                let ids: Vec<_> =
-                    table.iter().map(|(id, _)| id.to_owned()).filter(|id| id.eq_ignore_ascii_case(model)).collect();
-                ids.iter().for_each(|id| drop(table.remove(id)));
-            }
-        }
-        if let Some((section, item)) = entry {
-            let mut empty = Table::new();
-            empty.set_implicit(true);
-            document
-                .entry(section)
-                .or_insert(Item::Table(empty))
-                .as_table_like_mut()
-                .map(|table| table.insert(model, item));
-        }
+        edit(&mut document);
         let text = document.to_string();
         Config::parse(&text).map_err(|cause| EngineError::at(path, cause))?;
         write_whole(path, &text).map_err(|error| EngineError::at(path, error))?;

@@ -110,6 +110,7 @@ impl Engine {
         }
         let Delta { records, mut unsaved, states, mut problems, .. } = delta;
         let ownership = Ownership {
+            team: None,
             projects: projects.pooled(&machines),
             user: self
                 .config
@@ -130,6 +131,7 @@ impl Engine {
             Ok::<_, LedgerError>(())
         };
         let (usage, saved) = rayon::join(|| Usage::new(settle(records), ownership, &prices), save);
+        let is_saved = may_save && saved.is_ok();
         if let Err(error) = saved {
             trouble.push(format!(
                 "{}: {error}; this answer is whole, but what is new in it was not saved",
@@ -154,6 +156,7 @@ impl Engine {
             warnings: general.chain(by_source).collect(),
             out_of_reach: self.unreachable_homes().cloned().collect(),
             files_read,
+            is_saved,
             watch: self.watch(),
         }
     }

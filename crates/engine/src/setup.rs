@@ -20,7 +20,7 @@ use crate::EngineError;
 use crate::config::Config;
 use crate::homes::Home;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub home: Option<PathBuf>,
     pub platform: Option<Platform>,
@@ -32,6 +32,8 @@ pub struct Options {
     pub start_of_week: Option<Weekday>,
     pub billing_day: Option<i8>,
     pub selection: Selection,
+    /// Answer from the team's server: this one, or if it is empty the usual one.
+    pub team: Option<String>,
 }
 
 /// Which calls to answer for, as typed.
@@ -44,6 +46,7 @@ pub struct Selection {
     pub projects: Vec<String>,
     pub sessions: Vec<String>,
     pub machines: Vec<String>,
+    pub users: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -65,7 +68,7 @@ pub struct Engine {
     /// The own home, and then the further ones.
     pub(crate) homes: Vec<Home>,
     pub(crate) configured_machines: Machines,
-    options: Options,
+    pub(crate) options: Options,
     config_modified: Option<SystemTime>,
 }
 
@@ -153,6 +156,10 @@ impl Engine {
         let tidy = |values: Vec<String>| {
             values.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect_vec()
         };
+        let users = tidy(selection.users);
+        if !users.is_empty() && !self.is_team() {
+            return Err(EngineError::wrong_call("a ledger is one person's, so a filter by user goes with --team"));
+        }
         Ok(Filter {
             time: dates.map_err(EngineError::wrong_call)?.moments(&self.calendar),
             agents: agents.collect::<Result<_, _>>().map_err(EngineError::WrongCall)?,
@@ -160,6 +167,7 @@ impl Engine {
             projects: tidy(selection.projects).into_iter().map(|project| self.typed_path(project)).collect(),
             sessions: tidy(selection.sessions),
             machines: tidy(selection.machines),
+            users,
             ..Filter::default()
         })
     }

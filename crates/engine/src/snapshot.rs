@@ -13,6 +13,8 @@ pub struct Snapshot {
     pub prices: PriceList,
     pub roots: Vec<SearchedRoot>,
     pub files_read: usize,
+    /// The ledger holds all that the scan found.
+    pub(crate) is_saved: bool,
     pub(crate) sources: Vec<SourceState>,
     pub(crate) warnings: Vec<Warning>,
     /// Further homes that could not be looked into.
@@ -122,7 +124,7 @@ impl Snapshot {
 
     /// No agent is here, and none ever was.
     pub fn is_empty(&self) -> bool {
-        self.sources.is_empty() && self.usage.settled.calls.is_empty()
+        self.sources.is_empty() && self.usage.settled.calls.is_empty() && self.usage.ownership.team.is_none()
     }
 }
 

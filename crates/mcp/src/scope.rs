@@ -37,7 +37,7 @@ impl Scope {
             sessions: list(&self.session).map(Into::into).collect(),
             ..Selection::default()
         })?;
-        if let Some(agent) = asked.agents.iter().find(|agent| !engine.reads(agent)) {
+        if let Some(agent) = asked.agents.iter().find(|agent| !engine.reads(agent) && !engine.is_team()) {
             return Err(EngineError::WrongCall(format!("{agent} is switched off in pawtrail's config")));
         }
         let mut narrowed = engine.clone();

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use pawtrail_engine::report::{Dimension, Row};
-use pawtrail_engine::{Engine, EngineError};
+use pawtrail_engine::{Detail, Engine, EngineError};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -26,7 +26,7 @@ impl Question {
     pub fn answer(self, engine: &Engine) -> Result<Value, EngineError> {
         let (engine, by) = (self.scope.narrow(engine, &self.model)?, list_of::<Dimension>(&self.by)?);
         let by = by.into_iter().unique().collect_vec();
-        let snapshot = engine.refresh(&());
+        let snapshot = engine.snapshot(Detail::By(&by))?;
         let mut report = snapshot.usage.report(&by, &engine.filter, &engine.calendar);
         match by.first() {
             None => report.rows.clear(),

@@ -60,6 +60,16 @@ impl Period {
             && self.minutes.is_none_or(within)
             && (!self.weekends_only || is_weekend())
     }
+
+    /// Every moment at which it may begin or cease to be in force, as seen from these `days` since 1970.
+    pub(crate) fn edges(&self, days: &[i64]) -> impl Iterator<Item = Moment> {
+        let minutes = self.minutes.or(self.weekends_only.then_some((0, 0)));
+        let on = move |day: i64| {
+            let at = move |minute: u16| Moment::default().plus(day * Moment::DAY + i64::from(minute) * Moment::MINUTE);
+            minutes.into_iter().flat_map(move |(start, end)| [0, start, end].map(at))
+        };
+        [self.from, self.until].into_iter().flatten().map(Day::start).chain(days.iter().copied().flat_map(on))
+    }
 }
 
 /// A date, from 00:00 UTC.

@@ -157,6 +157,22 @@ impl Tariff {
         self.pricer(grain).cost(at, tokens, web_searches)
     }
 
+    /// Rates may differ between a prompt of one of these sizes and a larger one.
+    pub fn thresholds(&self) -> &[u64] {
+        &self.thresholds
+    }
+
+    pub fn varies_by_hour(&self) -> bool {
+        self.varies_by_hour
+    }
+
+    /// In no order. Two calls on these `days` since 1970 have the same rates unless one of these comes between them.
+    pub fn changes(&self, days: &[i64]) -> Vec<Moment> {
+        let Ok(Resolution { entry, off_peak, .. }) = &self.resolution else { return Vec::new() };
+        let periods = entry.prices.iter().chain(&entry.variants).chain(off_peak.iter().copied());
+        periods.flat_map(|period| period.edges(days)).collect()
+    }
+
     pub fn pricer(&self, grain: Grain) -> Pricer<'_> {
         Pricer { tariff: self, grain, last: None }
     }
@@ -171,7 +187,12 @@ pub struct Pricer<'a> {
 
 impl Pricer<'_> {
     pub fn cost(&mut self, at: Moment, tokens: Tokens, web_searches: u64) -> Cost {
-        let (tariff, prompt) = (self.tariff, tokens.prompt());
+        self.cost_at_tier_of(tokens.prompt(), at, tokens, web_searches)
+    }
+
+    /// For several calls that are charged alike, where `prompt` is that of one of them.
+    pub fn cost_at_tier_of(&mut self, prompt: u64, at: Moment, tokens: Tokens, web_searches: u64) -> Cost {
+        let tariff = self.tariff;
         let stretch = if tariff.varies_by_hour { at.millis() / Moment::MINUTE } else { at.day() };
         let band = (stretch, tariff.thresholds.iter().filter(|above| prompt > **above).count());
         self.last.take_if(|(last, _)| *last != band);

@@ -10,6 +10,9 @@ pub struct Explained<'a> {
     pub origin: &'a Origin,
     pub source: &'a SourceName,
     pub project: Option<&'a str>,
+    /// These two are a team's.
+    pub member: Option<&'a str>,
+    pub is_shared: Option<bool>,
     /// Where else it was seen, as a copy or as a lesser record of the same work.
     pub dropped: Vec<&'a SourceName>,
     pub cost: Cost,
@@ -40,6 +43,8 @@ impl Usage {
                 origin,
                 source,
                 project: self.project(call.origin),
+                member: self.ownership.team.as_ref().and(self.user(call.origin)),
+                is_shared: self.is_shared(call),
                 dropped,
                 cost: self.cost(call),
                 resolution: tariff.resolution().ok(),

@@ -5,7 +5,7 @@ use pawtrail_model::{AgentId, Moment};
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// An empty list lets everything through.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
     pub time: Range<Moment>,
     pub agents: Vec<AgentId>,
@@ -21,6 +21,8 @@ pub struct Filter {
     pub whole_projects: bool,
     /// Whole names, in any letter case.
     pub machines: Vec<String>,
+    /// Whole names, in any letter case.
+    pub users: Vec<String>,
 }
 
 impl Default for Filter {
@@ -34,12 +36,17 @@ impl Default for Filter {
             whole_ids: false,
             whole_projects: false,
             machines: Vec::new(),
+            users: Vec::new(),
         }
     }
 }
 
 fn any_or_all<T>(wanted: &[T], fits: impl Fn(&T) -> bool) -> bool {
     wanted.is_empty() || wanted.iter().any(fits)
+}
+
+fn is_among(name: Option<&str>, wanted: &[String]) -> bool {
+    any_or_all(wanted, |wanted| name.is_some_and(|name| name.to_lowercase() == wanted.to_lowercase()))
 }
 
 impl Filter {
@@ -60,7 +67,11 @@ impl Filter {
     }
 
     pub fn takes_machine(&self, name: Option<&str>) -> bool {
-        any_or_all(&self.machines, |wanted| name.is_some_and(|name| name.to_lowercase() == wanted.to_lowercase()))
+        is_among(name, &self.machines)
+    }
+
+    pub fn takes_user(&self, name: Option<&str>) -> bool {
+        is_among(name, &self.users)
     }
 
     pub fn takes_session(&self, session: &str, subagent: Option<&str>) -> bool {

@@ -248,7 +248,7 @@ impl Usage {
             Dimension::Session => Some(origin.session.as_str()),
             Dimension::Subagent => origin.subagent.as_deref(),
             Dimension::Machine => self.settled.machine(id),
-            Dimension::User => self.ownership.user.as_deref(),
+            Dimension::User => self.user(id),
         })
     }
 }

@@ -1,9 +1,11 @@
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use pawtrail_model::{Call, Doubt, MachineId, Origin, OriginId, Settled, Usd};
+use pawtrail_model::{Call, Doubt, Key, MachineId, Origin, OriginId, Settled, Usd};
 use pawtrail_prices::{Cost, PriceList, Pricer, Tariff};
 
 use crate::{Filter, Sums};
+
+const ONLY_SUMS: &str = "single calls were asked of a snapshot that holds only sums";
 
 /// Whose the calls are, beyond what their records say.
 #[derive(Debug, Default)]
@@ -11,6 +13,16 @@ pub struct Ownership {
     /// Each working directory's repository, by [`MachineId`].
     pub projects: Vec<HashMap<String, String>>,
     pub user: Option<String>,
+    pub team: Option<Team>,
+}
+
+/// What only a team's server can tell.
+#[derive(Debug, Default)]
+pub struct Team {
+    /// Whose each machine is, by [`MachineId`].
+    pub members: Vec<String>,
+    /// The calls that more than one member holds.
+    pub shared: HashSet<Key>,
 }
 
 /// The settled ledger, ready to be asked.
@@ -18,9 +30,11 @@ pub struct Usage {
     pub settled: Settled,
     pub ownership: Ownership,
     tariffs: Vec<Tariff>,
-    tariff_of_origin: Vec<u32>,
+    pub(crate) tariff_of_origin: Vec<u32>,
     /// For each tariff, the first origin that has it.
     examples: Vec<OriginId>,
+    /// If the calls only stand in for sums: those sums, by the calls' keys.
+    pub(crate) summed: Option<Vec<Sums>>,
 }
 
 impl Usage {
@@ -35,11 +49,21 @@ impl Usage {
             })
         }))
         .collect();
-        Self { settled, ownership, tariffs, tariff_of_origin, examples }
+        Self { settled, ownership, tariffs, tariff_of_origin, examples, summed: None }
     }
 
     pub fn project(&self, origin: OriginId) -> Option<&str> {
         Some(self.ownership.project_of(self.settled.machine_id(origin), self.settled.origin(origin).cwd.as_deref()?))
+    }
+
+    pub fn user(&self, origin: OriginId) -> Option<&str> {
+        let member = self.ownership.team.as_ref().map(|team| &team.members[self.settled.machine_id(origin).index()]);
+        member.or(self.ownership.user.as_ref()).map(String::as_str)
+    }
+
+    /// Whether another member holds the call too. Only a team's server knows.
+    pub fn is_shared(&self, call: &Call) -> Option<bool> {
+        Some(self.ownership.team.as_ref()?.shared.contains(&call.key))
     }
 
     pub fn tariff(&self, origin: OriginId) -> &Tariff {
@@ -57,8 +81,9 @@ impl Usage {
     }
 
     pub fn cost(&self, call: &Call) -> Cost {
+        assert!(!self.is_summed(), "{ONLY_SUMS}");
         let origin = self.settled.origin(call.origin);
-        cost(&mut self.tariff(call.origin).pricer(origin.grain), origin, call)
+        cost(&mut self.tariff(call.origin).pricer(origin.grain), origin, call, call.tokens.prompt())
     }
 
     pub fn sums<'a>(&self, calls: impl IntoIterator<Item = &'a Call>) -> Sums {
@@ -70,9 +95,14 @@ impl Usage {
     }
 
     pub(crate) fn add_run<'a>(&self, sums: &mut Sums, origin: OriginId, calls: impl IntoIterator<Item = &'a Call>) {
+        if let Some(summed) = &self.summed {
+            return calls.into_iter().for_each(|call| *sums += summed[call.key.bits() as usize]);
+        }
         let (tariff, origin) = (self.tariff(origin), self.settled.origin(origin));
         let mut pricer = tariff.pricer(origin.grain);
-        calls.into_iter().for_each(|call| sums.add(call, origin, cost(&mut pricer, origin, call)));
+        calls
+            .into_iter()
+            .for_each(|call| sums.add(call, origin, cost(&mut pricer, origin, call, call.tokens.prompt())));
     }
 
     /// Whether the filter, but for its times, takes this origin's calls.
@@ -82,6 +112,7 @@ impl Usage {
             && filter.takes_model(origin.model.as_deref())
             && filter.takes_session(&origin.session, origin.subagent.as_deref())
             && (filter.machines.is_empty() || filter.takes_machine(self.settled.machine(id)))
+            && (filter.users.is_empty() || filter.takes_user(self.user(id)))
             && (filter.projects.is_empty() || filter.takes_project(self.project(id), origin.cwd.as_deref()))
     }
 
@@ -94,6 +125,7 @@ impl Usage {
 
     /// The calls with tokens or searches that the filter takes, in order of time.
     pub fn calls(&self, filter: &Filter) -> Vec<&Call> {
+        assert!(!self.is_summed(), "{ONLY_SUMS}");
         in_order(self.records(filter).filter(|call| call.has_usage()))
     }
 
@@ -102,7 +134,7 @@ impl Usage {
         in_order(self.records(filter))
     }
 
-    /// Each model, project, session or machine asked for that no call has at any time. A zero for it would mislead.
+    /// Each name or id in the filter that no call has at any time. A zero for it would mislead.
     pub fn unmatched(&self, filter: &Filter) -> Vec<String> {
         let only = Filter::default;
         let models =
@@ -113,9 +145,14 @@ impl Usage {
             filter.sessions.iter().map(|id| ("session", id, Filter { sessions: vec![id.clone()], ..only() }));
         let machines =
             filter.machines.iter().map(|name| ("machine", name, Filter { machines: vec![name.clone()], ..only() }));
+        let users = filter.users.iter().map(|name| ("user", name, Filter { users: vec![name.clone()], ..only() }));
         let is_unmatched = |alone: &Filter| !self.settled.origin_ids().any(|origin| self.takes(alone, origin));
-        let unmatched =
-            models.chain(projects).chain(sessions).chain(machines).filter(|(_, _, alone)| is_unmatched(alone));
+        let unmatched = models
+            .chain(projects)
+            .chain(sessions)
+            .chain(machines)
+            .chain(users)
+            .filter(|(_, _, alone)| is_unmatched(alone));
         unmatched.map(|(kind, value, _)| format!("no call has the {kind} `{value}`")).collect()
     }
 }
@@ -135,11 +172,11 @@ fn in_order<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<&'a Call> {
 }
 
 /// A record of nothing but an agent's own cost or credits has no list value to be unknown.
-fn cost(pricer: &mut Pricer, origin: &Origin, call: &Call) -> Cost {
+pub(crate) fn cost(pricer: &mut Pricer, origin: &Origin, call: &Call, prompt: u64) -> Cost {
     if !call.has_usage() {
         return Cost::Exact(Usd::ZERO);
     }
-    match pricer.cost(call.at, origin.priced(call.tokens), call.web_searches()) {
+    match pricer.cost_at_tier_of(prompt, call.at, origin.priced(call.tokens), call.web_searches()) {
         Cost::Exact(usd) if origin.doubt.is_some_and(Doubt::is_lower_bound) => Cost::AtLeast(usd),
         cost => cost,
     }

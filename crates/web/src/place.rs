@@ -35,7 +35,7 @@ impl Place {
     }
 
     pub fn overview_of(selection: &Selection) -> Self {
-        let Selection { since, until, agents, models, projects, sessions, machines } = selection;
+        let Selection { since, until, agents, models, projects, sessions, machines, users } = selection;
         let lists = [
             ("since", since.as_slice()),
             ("until", until.as_slice()),
@@ -44,6 +44,7 @@ impl Place {
             ("project", projects),
             ("session", sessions),
             ("machine", machines),
+            ("user", users),
         ];
         let pairs =
             lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key.into(), value.clone())));
@@ -60,6 +61,7 @@ impl Place {
             projects: all("project"),
             sessions: all("session"),
             machines: all("machine"),
+            users: all("user"),
         }
     }
 

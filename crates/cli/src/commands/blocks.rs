@@ -2,6 +2,7 @@ use std::num::{NonZeroU64, ParseIntError};
 
 use anyhow::Result;
 use clap::Args;
+use pawtrail_engine::Detail;
 use pawtrail_engine::model::{AgentId, Moment, Usd};
 use pawtrail_engine::report::{Block, BurnRate, LimitStatus, Projection, Row};
 use serde::Serialize;
@@ -93,7 +94,10 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     if is_claude_by_default {
         context.engine.filter.agents.push(AgentId::new("claude"));
     }
-    let (snapshot, now) = (context.refresh(), context.engine.now);
+    // Blocks are cut from all times.
+    let time = std::mem::replace(&mut context.engine.filter.time, Moment::ALWAYS);
+    let (snapshot, now) = (context.ask(Detail::Calls)?, context.engine.now);
+    context.engine.filter.time = time;
     let mut blocks = snapshot.usage.blocks(&context.engine.filter, arguments.session_length, now);
     let limit = arguments.token_limit.and_then(|limit| match limit {
         TokenLimit::Tokens(tokens) => Some(tokens.get()),

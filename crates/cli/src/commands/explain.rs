@@ -1,6 +1,7 @@
 use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
+use pawtrail_engine::Detail;
 use pawtrail_engine::model::{AgentId, Usd};
 use pawtrail_engine::prices::Cost;
 use pawtrail_engine::report::{Explained, Figures, Sums};
@@ -41,6 +42,10 @@ struct JsonCall<'a> {
     key: String,
     at: String,
     agent: &'a AgentId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shared: Option<bool>,
     session: &'a str,
     subagent: Option<&'a str>,
     project: Option<&'a str>,
@@ -70,6 +75,8 @@ impl<'a> JsonCall<'a> {
             key: explained.call.key.to_string(),
             at: explained.call.at.to_string(),
             agent: &explained.source.agent,
+            user: explained.member,
+            shared: explained.is_shared,
             session: origin.session,
             subagent: origin.subagent,
             project: explained.project,
@@ -87,7 +94,7 @@ impl<'a> JsonCall<'a> {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    let snapshot = context.refresh();
+    let snapshot = context.ask(Detail::Calls)?;
     let filter = context.engine.filter.clone();
     let totals = snapshot.usage.report(&[], &filter, &context.engine.calendar).totals;
     let calls = snapshot.usage.explain(&filter);

@@ -42,6 +42,9 @@ struct Record<'a> {
     key: String,
     at: String,
     agent: Cow<'a, str>,
+    /// These two are a team's.
+    user: Option<Cow<'a, str>>,
+    shared: Option<bool>,
     session: Cow<'a, str>,
     subagent: Option<Cow<'a, str>>,
     project: Option<Cow<'a, str>>,
@@ -82,13 +85,17 @@ enum Edits {
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let engine = &context.engine;
-    let wants_messages = arguments.only.map_or(engine.history_is_on(), |only| only == Kind::Message);
+    let wants_messages =
+        arguments.only.map_or(engine.history_is_on() && !engine.is_team(), |only| only == Kind::Message);
+    if wants_messages && engine.is_team() {
+        return Err(EngineError::wrong_call("the team's server holds only usage, and no messages").into());
+    }
     let mut sheet = match context.out.format {
         Format::Csv => Some(sheet_with_header()?),
         Format::Table | Format::Json | Format::Jsonl => None,
         _ => return Err(EngineError::wrong_call("export writes --format jsonl or csv").into()),
     };
-    let usage = (arguments.only != Some(Kind::Message)).then(|| &context.refresh().usage);
+    let usage = (arguments.only != Some(Kind::Message) && !engine.is_team()).then(|| &context.refresh().usage);
     let archive = wants_messages.then(|| context.archive()).transpose()?;
     let (engine, shows_cost) = (&context.engine, context.out.shows_cost);
     let mut lines = crate::output::json_writer();
@@ -101,11 +108,19 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         }
         Ok(())
     };
-    for (usage, call) in usage
-        .into_iter()
-        .flat_map(|usage| usage.records_in_order(&engine.filter).into_iter().map(move |call| (usage, call)))
-    {
-        write(Record::of_call(usage, call, shows_cost))?;
+    let mut write_calls = |usage: &Usage| {
+        usage
+            .records_in_order(&engine.filter)
+            .into_iter()
+            .try_for_each(|call| write(Record::of_call(usage, call, shows_cost)))
+    };
+    usage.map(&mut write_calls).transpose()?;
+    if engine.is_team() {
+        let mut warned = Vec::new();
+        engine.team_pages(|page| {
+            crate::output::new_warnings(page.warnings(&engine.filter), &mut warned);
+            write_calls(&page.usage)
+        })?;
     }
     if let Some(archive) = archive {
         let (titles, mut text_of) = (archive.checked(archive.history.titles())?, archive.history.texts());
@@ -149,6 +164,8 @@ impl<'a> Record<'a> {
             key: call.key.to_string(),
             at: call.at.to_string(),
             agent: usage.settled.agent(call.origin).as_str().into(),
+            user: borrowed(usage.ownership.team.as_ref().and(usage.user(call.origin))),
+            shared: usage.is_shared(call),
             session: origin.session.into(),
             subagent: borrowed(origin.subagent),
             project: borrowed(usage.project(call.origin)),
@@ -198,8 +215,9 @@ impl<'a> Record<'a> {
     }
 
     fn for_a_spreadsheet(mut self) -> Result<Self> {
-        let Self { agent, session, subagent, project, branch, provider, model, title, tool, text, .. } = &mut self;
-        let optional = [subagent, project, branch, provider, model, title, tool, text].into_iter().flatten();
+        let Self { agent, user, session, subagent, project, branch, provider, model, title, tool, text, .. } =
+            &mut self;
+        let optional = [user, subagent, project, branch, provider, model, title, tool, text].into_iter().flatten();
         for cell in optional.chain([agent, session]) {
             *cell = as_csv_text(&text::printable_lines(cell)).into();
         }

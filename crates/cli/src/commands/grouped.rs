@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
 use itertools::Itertools;
+use pawtrail_engine::Detail;
 use pawtrail_engine::EngineError;
 use pawtrail_engine::report::{Dimension, Figures, Report, Row, Unit};
 use serde::{Serialize, Serializer};
@@ -65,7 +66,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
             unit.ok_or_else(|| EngineError::wrong_call("--last needs hour, day, week or month in --by"))?,
         );
     }
-    let snapshot = context.refresh();
+    let snapshot = context.ask(Detail::By(&by))?;
     let mut report = snapshot.usage.report(&by, &context.engine.filter, &context.engine.calendar);
     let sort = arguments.sort.unwrap_or(if by[0].unit().is_some() { Sort::Key } else { Sort::Cost });
     match sort {

@@ -26,6 +26,8 @@ pub mod sessions;
 pub mod show;
 pub mod statusline;
 pub mod sync;
+pub mod team;
+mod team_dry_run;
 pub mod tools;
 mod usage_table;
 pub mod watchdog;
@@ -36,7 +38,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use pawtrail_engine::{Engine, EngineError, Snapshot};
+use pawtrail_engine::{Detail, Engine, EngineError, Snapshot};
 
 use self::periods::Section;
 use crate::args::{Cli, Command};
@@ -72,6 +74,11 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         _ => {}
     }
     let selection = cli.options().selection;
+    if context.engine.is_team() && !cli.command.as_ref().is_none_or(Command::can_ask_the_team) {
+        let cause =
+            "the team's server holds only usage, so --team goes with the reports, explain, export, serve and mcp";
+        return Err(EngineError::wrong_call(cause).into());
+    }
     match cli.command {
         None => overview::run(context),
         Some(Command::Daily(arguments)) => periods::run(context, Section::Daily, arguments),
@@ -101,6 +108,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Hooks { action }) => hooks::run(context, action),
         Some(Command::Hook(_)) => unreachable!("a hook needs no engine"),
         Some(Command::Pet { action }) => pet::run(context, action),
+        Some(Command::Team(action)) => team::run(context, action),
         Some(Command::Watchdog(arguments)) => return watchdog::run(context, arguments, cli.setup.offline),
     }?;
     context.out.flush()?;
@@ -128,6 +136,16 @@ impl Context {
         let snapshot = self.refresh_quietly();
         output::warnings(&snapshot.warnings(&self.engine.filter));
         snapshot
+    }
+
+    /// The same, or with `--team` as much of the server's as `detail` needs.
+    fn ask(&self, detail: Detail) -> Result<&'static Snapshot> {
+        if !self.engine.is_team() {
+            return Ok(self.refresh());
+        }
+        let snapshot = Box::leak(Box::new(self.engine.snapshot(detail)?));
+        output::warnings(&snapshot.warnings(&self.engine.filter));
+        Ok(snapshot)
     }
 
     fn short_path(&self, path: &str) -> String {

@@ -4,6 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use itertools::Itertools;
+use pawtrail_engine::Detail;
 use pawtrail_engine::report::{Part, Row, Sums};
 use pawtrail_engine::{Limits, Overview};
 use serde_json::{Value, json};
@@ -17,7 +18,7 @@ const TOP: usize = 4;
 pub const BAR_WIDTH: usize = 20;
 
 pub fn run(context: &mut Context) -> Result<()> {
-    let snapshot = context.refresh();
+    let snapshot = context.ask(Detail::Overview)?;
     let overview = context.engine.overview(snapshot);
     if context.explains_emptiness(snapshot, overview.all_time.sums.span.is_none())? {
         return Ok(());

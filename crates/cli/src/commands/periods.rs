@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::{Args, ValueEnum, value_parser};
 use jiff::ToSpan;
+use pawtrail_engine::Detail;
 use pawtrail_engine::model::{AgentId, Usd};
 use pawtrail_engine::report::{Dimension, Figures, Report, Row, Unit};
 use pawtrail_engine::{EngineError, PlanValue, Snapshot};
@@ -117,7 +118,8 @@ pub fn print_sections(context: &mut Context, first: Section, layout: &Layout, pl
     if sections.len() > 1 && context.out.format == Format::Csv {
         return Err(EngineError::wrong_call("a CSV file holds one table, so --sections needs another format").into());
     }
-    let snapshot = context.refresh();
+    let by: Vec<_> = sections.iter().map(|section| section.dimension()).collect();
+    let snapshot = context.ask(Detail::By(&by))?;
     let mut json = Json::default();
     let mut totals = Row::default();
     for (number, section) in sections.into_iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
+use pawtrail_engine::Detail;
 use pawtrail_engine::history::Titles;
 use pawtrail_engine::model::{Call, Moment, Usd};
 use pawtrail_engine::prices::Cost;
@@ -163,7 +164,10 @@ fn entry<'a>(usage: &'a Usage, call: &Call) -> Entry<'a> {
 }
 
 fn one_session(context: &mut Context, start_of_id: &str) -> Result<()> {
-    let snapshot = context.refresh();
+    if context.engine.is_team() {
+        context.engine.filter.sessions = vec![start_of_id.into()];
+    }
+    let snapshot = context.ask(Detail::Calls)?;
     let (usage, id) = (&snapshot.usage, snapshot.session_named(start_of_id, &context.engine.filter)?);
     context.engine.filter.only_session(id);
     let filter = &context.engine.filter;

@@ -38,8 +38,7 @@ fn once(context: &mut Context, warned: &mut Vec<String>, is_first: bool) -> Resu
     warnings.extend(engine.notify(&engine.limits(&snapshot)).err().map(|error| error.to_string()));
     warnings.sort();
     warnings.dedup();
-    output::warnings(&warnings.iter().filter(|warning| !warned.contains(warning)).cloned().collect::<Vec<_>>());
-    warned.clone_from(&warnings);
+    output::new_warnings(warnings.clone(), warned);
 
     let messages = archive.as_ref().map(|archive| archive.synced.messages_added);
     let files = archive.as_ref().map_or(0, |archive| archive.synced.files_read).max(snapshot.files_read);

@@ -25,7 +25,8 @@ impl<'a> WhyDear<'a> {
     pub fn of(context: &Context, usage: &'a Usage, calls: &[&Call]) -> Result<Self> {
         let mut why =
             Self { title: None, turns: None, subagents: usage.by_subagent(calls), misses: usage.cache_misses(calls) };
-        let Some(archive) = context.engine.history_is_in_use().then(|| context.archive()).transpose()? else {
+        let has_turns = context.engine.history_is_in_use() && !context.engine.is_team();
+        let Some(archive) = has_turns.then(|| context.archive()).transpose()? else {
             return Ok(why);
         };
         let (title, turns) = context

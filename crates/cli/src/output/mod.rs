@@ -153,6 +153,12 @@ pub fn warnings(messages: &[String]) {
     }
 }
 
+/// For work that repeats: only those that the round before did not have.
+pub fn new_warnings(messages: Vec<String>, before: &mut Vec<String>) {
+    warnings(&messages.iter().filter(|message| !before.contains(message)).cloned().collect::<Vec<_>>());
+    *before = messages;
+}
+
 pub fn notice(message: &str) {
     let _ = writeln!(anstream::stderr(), "{DIM}{}{DIM:#}", text::wrapped(&text::printable(message), 80).join("\n"));
 }

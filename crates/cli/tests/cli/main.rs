@@ -32,5 +32,7 @@ mod readers;
 mod reports;
 mod stores;
 mod tables;
+#[cfg(target_os = "linux")]
+mod team;
 mod warp;
 mod watchdog;

@@ -12,14 +12,14 @@ use tokio::runtime::Runtime;
 use crate::home::{CONFIG, Home};
 use crate::stores::{Edit, claude};
 
-struct Client {
+pub struct Client {
     service: RunningService<RoleClient, ()>,
     server: Child,
     runtime: Runtime,
 }
 
 impl Client {
-    fn of(home: &Home, options: &str) -> Self {
+    pub fn of(home: &Home, options: &str) -> Self {
         let mut command = home.command(&format!("mcp {options}"));
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -31,7 +31,7 @@ impl Client {
         Self { service, server, runtime }
     }
 
-    fn try_call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
+    pub fn try_call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
         let request = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
         let result = self.runtime.block_on(self.service.call_tool(request)).map_err(|error| error.to_string())?;
         let text = result.content[0].as_text().unwrap().text.clone();
@@ -39,7 +39,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn call(&self, tool: &'static str, arguments: Value) -> Value {
+    pub fn call(&self, tool: &'static str, arguments: Value) -> Value {
         serde_json::from_str(&self.try_call(tool, arguments).unwrap()).unwrap()
     }
 

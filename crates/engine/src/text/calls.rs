@@ -38,11 +38,17 @@ pub fn price_facts(
 }
 
 impl Engine {
-    pub fn call_facts(&self, Explained { origin, source, dropped, .. }: &Explained) -> Vec<(&'static str, String)> {
+    pub fn call_facts(
+        &self,
+        Explained { origin, source, dropped, is_shared, .. }: &Explained,
+    ) -> Vec<(&'static str, String)> {
         let helper = origin.subagent.as_ref().map(|subagent| format!(", subagent {subagent}")).unwrap_or_default();
         let mut facts =
             vec![("session", format!("{}{helper}", origin.session)), ("file", self.short_path(&source.path))];
         facts.extend(dropped.iter().map(|copy| ("dropped", self.short_path(&copy.path))));
+        if *is_shared == Some(true) {
+            facts.push(("shared", "another member holds this call too, and it counts for each".into()));
+        }
         if origin.grain == Grain::Sum {
             facts.push(("kind", "a sum of requests that are not stored one by one; the time is approximate".into()));
         }

@@ -1,20 +1,11 @@
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 
 use super::{answer, with_prompts};
-use crate::home::{CONFIG, DATA, Home};
+use crate::home::{CONFIG, DATA, Home, Running};
 use crate::stores::{Edit, claude, codex};
-
-/// Ends its process however the test ends.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
 
 #[test]
 fn only_the_first_use_says_what_is_copied_and_until_then_the_overview_warns() {

@@ -2,8 +2,11 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { get } from "node:http";
+import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { Home } from "./home.js";
 
 const home = new Home();
@@ -57,6 +60,19 @@ test("a foreign Host or Origin is refused, even with the token", async () => {
   assert.equal((await ask("/", { cookie, origin: link.origin })).statusCode, 200);
 });
 
+test("the link that is handed to a browser works once", { timeout: 120_000 }, async () => {
+  home.append("browser.sh", 'echo "$1" >opening; mv opening opened');
+  home.env.BROWSER = "/bin/sh browser.sh %s";
+  await home.start("serve", "--port", "0");
+  while (!home.has("opened")) await setTimeout(50);
+  const opened = readFileSync(join(home.folder, "opened"), "utf8").trim();
+  const status = async () => (await fetch(opened, { redirect: "manual" })).status;
+  assert.deepEqual([await status(), await status()], [303, 401]);
+});
+
 test("a taken port gets a clear message", async () => {
-  await assert.rejects(home.serve("--port", link.port), new RegExp(`port ${link.port} is taken.*--port`));
+  await assert.rejects(
+    home.start("serve", "--no-open", "--port", link.port),
+    new RegExp(`port ${link.port} is taken.*--port`),
+  );
 });

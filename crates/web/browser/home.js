@@ -15,6 +15,7 @@ const BINARY = resolve(
 
 export class Home {
   folder = mkdtempSync(join(tmpdir(), "pawtrail-web-"));
+  /** @type {Record<string, string>} */
   env = { HOME: this.folder, TZ: "UTC" };
   /** @type {import("node:child_process").ChildProcess[]} */
   #servers = [];
@@ -41,17 +42,22 @@ export class Home {
     return JSON.parse(this.run(...words, "--json"));
   }
 
+  /** @param {string[]} words */
+  serve(...words) {
+    return this.start("serve", "--no-open", "--port", "0", ...words);
+  }
+
   /** Returns the link that it prints. @param {string[]} words */
-  async serve(...words) {
-    const options = { env: this.env, cwd: this.folder };
-    const port = words.includes("--port") ? [] : ["--port", "0"];
-    const server = spawn(BINARY, ["serve", "--no-open", ...port, ...words], options);
+  async start(...words) {
+    const server = spawn(BINARY, words, { env: this.env, cwd: this.folder });
+    const closed = once(server, "close");
     this.#servers.push(server);
     let said = "";
     server.stderr.on("data", (piece) => {
       said += piece;
     });
     for await (const line of createInterface(server.stdout)) return new URL(line);
+    await closed;
     throw new Error(`pawtrail serve printed no link: ${said}`);
   }
 

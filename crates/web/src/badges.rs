@@ -6,21 +6,15 @@ use maud::{Markup, html};
 use pawtrail_engine::Engine;
 use pawtrail_engine::report::{Dimension, Usage};
 
-/// As many as the style sheet has.
-const COLOURS: usize = 8;
+/// Classes of the style sheet.
+pub const COLOURS: [&str; 8] = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"];
 
 /// They are handed out among the agents in the ledger, so that a few agents never share one, whatever the filter.
 pub struct Badges(BTreeMap<String, Badge>);
 
-#[derive(Clone)]
 struct Badge {
-    colour: String,
+    colour: &'static str,
     letters: String,
-    label: String,
-}
-
-pub fn colour(place: usize) -> String {
-    format!("c{}", place % COLOURS)
 }
 
 /// The best first: two words' initials, then the first letter with each later one.
@@ -35,24 +29,24 @@ fn monograms(label: &str) -> impl Iterator<Item = String> {
 impl Badges {
     pub fn of(engine: &Engine, usage: &Usage) -> Self {
         let mut badges = Self(BTreeMap::new());
-        for (place, id) in usage.keys(Dimension::Agent).into_iter().enumerate() {
-            badges.0.insert(id.into(), badges.unused(engine.agent_label(id), colour(place)));
+        for (id, colour) in usage.keys(Dimension::Agent).into_iter().zip(COLOURS.into_iter().cycle()) {
+            badges.0.insert(id.into(), Badge { colour, letters: badges.unused_letters(engine.agent_label(id)) });
         }
         badges
     }
 
-    fn unused(&self, label: &str, colour: String) -> Badge {
+    fn unused_letters(&self, label: &str) -> String {
         let is_free = |letters: &String| !self.0.values().any(|badge| badge.letters.eq_ignore_ascii_case(letters));
-        Badge { colour, letters: monograms(label).find(is_free).unwrap_or_default(), label: label.into() }
+        monograms(label).find(is_free).unwrap_or_default()
     }
 
-    pub fn colour(&self, agent: &str) -> &str {
-        self.0.get(agent).map_or("other", |badge| &badge.colour)
+    pub fn colour(&self, agent: &str) -> &'static str {
+        self.0.get(agent).map_or("other", |badge| badge.colour)
     }
 
-    pub fn draw(&self, engine: &Engine, agent: &str) -> Markup {
-        let badge =
-            self.0.get(agent).cloned().unwrap_or_else(|| self.unused(engine.agent_label(agent), "other".into()));
-        html! { span.badge.(badge.colour) role="img" title=(badge.label) aria-label=(badge.label) { (badge.letters) } }
+    pub fn draw(&self, engine: &Engine, agent: &str, colour: &str) -> Markup {
+        let label = engine.agent_label(agent);
+        let letters = self.0.get(agent).map_or_else(|| self.unused_letters(label), |badge| badge.letters.clone());
+        html! { span.badge.(colour) role="img" title=(label) aria-label=(label) { (letters) } }
     }
 }

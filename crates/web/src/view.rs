@@ -2,6 +2,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::str::FromStr;
 
+use itertools::Itertools;
 use maud::Markup;
 use pawtrail_engine::model::Moment;
 use pawtrail_engine::report::{Calendar, Dimension, Filter, Row, Unit, Usage};
@@ -51,7 +52,7 @@ impl<'a> View<'a> {
     }
 
     pub fn badge(&self, agent: &str) -> Markup {
-        self.badges.draw(&self.engine, agent)
+        self.badges.draw(&self.engine, agent, self.badges.colour(agent))
     }
 
     /// The filters do not hide who waits.
@@ -70,13 +71,9 @@ impl<'a> View<'a> {
 
     /// All that casts doubt on these totals, or is left out of them.
     pub fn notices(&self, totals: &Row) -> Vec<String> {
-        let notes = self.current.snapshot.notes(totals, self.filter());
-        self.current
-            .warnings(self.filter())
-            .into_iter()
-            .chain(self.engine.logged_rate_findings())
-            .chain(notes)
-            .collect()
+        let doubts = self.engine.logged_rate_findings().into_iter().chain(self.current.warnings(self.filter()));
+        // Only the first few are unfolded, and neither kind may hide the other.
+        doubts.interleave(self.current.snapshot.notes(totals, self.filter())).collect()
     }
 
     /// A value of the URL.

@@ -37,9 +37,9 @@ pub fn meter(share: f64, colour: &str) -> Markup {
     html! { svg.meter.(colour) aria-hidden="true" { rect width=(percent(share)) height="100%" rx="3" {} } }
 }
 
-/// With a mark if it leaves tokens out.
+/// With a mark if it leaves tokens out, unless its own sign says that it is a lower bound.
 pub fn cost(sums: &Sums) -> Markup {
-    let is_partial = sums.unpriced_tokens > 0 && sums.list_value().is_some();
+    let is_partial = sums.unpriced_tokens > 0 && sums.list_value().is_some() && !sums.is_lower_bound;
     html! {
         span.cost.unknown[sums.list_value().is_none()] { (text::cost(sums)) }
         @if is_partial { abbr.partial title={ "Leaves out " (text::counted(sums.unpriced_tokens, "unpriced token")) } { "+" } }

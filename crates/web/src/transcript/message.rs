@@ -1,5 +1,6 @@
 //! One message, or one tool call with its result.
 
+use itertools::Itertools;
 use maud::{Markup, html};
 use pawtrail_engine::history::Entry;
 use pawtrail_engine::model::Role;
@@ -83,5 +84,5 @@ fn clipped<'a>(content: &'a str, longest: usize, whole: Option<&str>) -> (&'a st
 
 pub fn preview(content: &str) -> String {
     let start = &content[..content.floor_char_boundary(4 * PREVIEW_WIDTH)];
-    text::shortened(&start.split_whitespace().collect::<Vec<_>>().join(" "), PREVIEW_WIDTH).into()
+    text::shortened(&start.split_whitespace().join(" "), PREVIEW_WIDTH).into()
 }

@@ -2,14 +2,15 @@
 
 use maud::{Markup, html};
 use pawtrail_engine::model::Usd;
-use pawtrail_engine::report::{Bar, Dimension, LayerKey, Measure, Period, Unit};
+use pawtrail_engine::report::{Bar, Dimension, Layer, LayerKey, Measure, Period, Unit};
 use pawtrail_engine::text::{self, ProjectNames};
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 
 use super::size;
+use crate::badges::COLOURS;
 use crate::view::View;
-use crate::{badges, widgets};
+use crate::widgets;
 
 const MOST_TICKS: usize = 6;
 const MOST_LABELS: usize = 10;
@@ -17,7 +18,7 @@ const HEADROOM: f64 = 1.04;
 
 struct Key {
     name: String,
-    colour: String,
+    colour: &'static str,
     mark: Markup,
 }
 
@@ -33,9 +34,7 @@ impl Scale {
 
 pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimension]) -> Markup {
     let series = view.usage.series(stack, measure, view.filter(), view.calendar(), view.engine.now);
-    let projects = ProjectNames::among(view.usage.keys(stack));
-    let keys: Vec<_> =
-        series.layers.iter().enumerate().map(|(place, layer)| key(view, stack, place, &layer.key, &projects)).collect();
+    let keys = keys(view, stack, &series.layers);
     let peak = series.bars.iter().map(|bar| measure.of(&bar.period.sums)).fold(0.0, f64::max);
     let scale = Scale((0.0..if peak > 0.0 { peak * HEADROOM } else { 1.0 }).into());
     let ticks = if peak > 0.0 { scale.0.key_points(MOST_TICKS) } else { vec![0.0] };
@@ -63,8 +62,9 @@ pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimen
                         href=(view.place.to("/sessions").during(&bar.period.time, view.calendar()).with("sort", measure))
                         data-period=(bar.period.label) tabindex=[(from_the_end > 0).then_some("-1")] {
                         (stacked(bar, &keys, measure, &scale))
-                        @if from_the_end.is_multiple_of(every) {
-                            span.label.minor[!from_the_end.is_multiple_of(2 * every)] aria-hidden="true" { (axis_label(view, series.unit, &bar.period)) }
+                        @let counted = if series.unit == Unit::Hour { place } else { from_the_end };
+                        @if counted.is_multiple_of(every) {
+                            span.label.minor[!counted.is_multiple_of(2 * every)] aria-hidden="true" { (axis_label(view, series.unit, &bar.period)) }
                         }
                         (tip(view, series.unit, bar, &keys, measure))
                     }
@@ -86,18 +86,25 @@ pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimen
     }
 }
 
-fn key(view: &View, stack: Dimension, place: usize, key: &LayerKey, projects: &ProjectNames) -> Key {
-    let plain = |name: String, colour: String| Key { name, mark: html! { span.swatch.(colour) {} }, colour };
-    match key {
-        LayerKey::Named(id) if stack == Dimension::Agent => Key {
-            name: view.engine.agent_label(id).into(),
-            colour: view.badges.colour(id).into(),
-            mark: view.badge(id),
-        },
-        LayerKey::Named(key) => plain(view.name(stack, key, projects).into(), badges::colour(place)),
-        LayerKey::Unknown => plain("unknown".into(), badges::colour(place)),
-        LayerKey::Others(count) => plain(format!("{count} others"), "other".into()),
-    }
+/// An agent keeps its own colour, unless a larger layer has it.
+fn keys(view: &View, stack: Dimension, layers: &[Layer]) -> Vec<Key> {
+    let (projects, mut free) = (ProjectNames::among(view.usage.keys(stack)), Vec::from(COLOURS));
+    let key = |layer: &Layer| {
+        let (name, agent) = match &layer.key {
+            LayerKey::Named(key) => {
+                (view.name(stack, key, &projects).into(), (stack == Dimension::Agent).then_some(key))
+            }
+            LayerKey::Unknown => ("unknown".into(), None),
+            LayerKey::Others(count) => (format!("{count} others"), None),
+        };
+        let own = agent.and_then(|agent| free.iter().position(|colour| *colour == view.badges.colour(agent)));
+        let is_grey = free.is_empty() || matches!(layer.key, LayerKey::Others(_));
+        let colour = if is_grey { "other" } else { free.remove(own.unwrap_or(0)) };
+        let mark = agent
+            .map_or_else(|| html! { span.swatch.(colour) {} }, |agent| view.badges.draw(&view.engine, agent, colour));
+        Key { name, colour, mark }
+    };
+    layers.iter().map(key).collect()
 }
 
 fn stacked(bar: &Bar, keys: &[Key], measure: Measure, scale: &Scale) -> Markup {

@@ -6,7 +6,7 @@ mod heat_map;
 mod now;
 
 use maud::{Markup, html};
-use pawtrail_engine::report::{Dimension, Measure, Row, Sums};
+use pawtrail_engine::report::{Dimension, Measure, Row, Sums, Unit};
 use pawtrail_engine::{EngineError, SessionOrder, text};
 
 use crate::frame::Page;
@@ -64,6 +64,9 @@ fn figures(view: &View, Row { sums, .. }: &Row, sessions: usize) -> Markup {
                         b { (if change < 0.0 { "▼ " } else { "▲ " }) (format!("{:.0}%", change.abs() * 100.0)) } " "
                     }
                     "vs " (size(measure, &earlier.sums)) ", " (view.days(&earlier.time))
+                    @if view.calendar().period(Unit::Day, earlier.time.end).start != earlier.time.end {
+                        " until " (view.calendar().format(earlier.time.end, "%H:%M"))
+                    }
                 }
             }
         }

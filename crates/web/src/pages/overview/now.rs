@@ -20,29 +20,33 @@ fn spending(view: &View, overview: &Overview) -> Markup {
     let (calendar, now) = (view.calendar(), view.engine.now);
     let sessions_of = |unit| Place::at("/sessions").during(&calendar.period(unit, now), calendar).with("sort", "cost");
     let projection = view.usage.month_projection(&Filter::default(), calendar, now);
+    let figures = html! {
+        p.hero {
+            a #today href=(sessions_of(Unit::Day)) { (widgets::cost(&overview.today.sums)) }
+            span { (text::tokens(&overview.today.sums)) " tokens" }
+        }
+        dl.pairs {
+            div { dt { "This week" } dd { a href=(sessions_of(Unit::Week)) { (widgets::cost(&overview.week.sums)) } } }
+            div { dt { "This month" } dd { a #month href=(sessions_of(Unit::Month)) { (widgets::cost(&overview.month.sums)) } } }
+            div {
+                dt { "By the month's end " small { "estimate" } }
+                @match projection {
+                    Some(usd) => dd #projection title={ "This month so far, and the rest at the pace of the last " (PACE_DAYS) " days" } {
+                        "≈ " (text::about_dollars(usd))
+                    },
+                    None => dd.unknown title="It takes some days of priced calls" { "not known yet" },
+                }
+            }
+            @if let Some(plan) = overview.plan {
+                div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { (text::dollars(plan.list_value)) } }
+            }
+        }
+    };
     html! {
         section.card #spending {
             h2 { "Spent today" }
-            p.hero {
-                a #today href=(sessions_of(Unit::Day)) { (widgets::cost(&overview.today.sums)) }
-                span { (text::tokens(&overview.today.sums)) " tokens" }
-            }
-            dl.pairs {
-                div { dt { "This week" } dd { a href=(sessions_of(Unit::Week)) { (widgets::cost(&overview.week.sums)) } } }
-                div { dt { "This month" } dd { a #month href=(sessions_of(Unit::Month)) { (widgets::cost(&overview.month.sums)) } } }
-                div {
-                    dt { "By the month's end " small { "estimate" } }
-                    @match projection {
-                        Some(usd) => dd #projection title={ "This month so far, and the rest at the pace of the last " (PACE_DAYS) " days" } {
-                            "≈ " (text::about_dollars(usd))
-                        },
-                        None => dd.unknown title="It takes some days of priced calls" { "too early to say" },
-                    }
-                }
-                @if let Some(plan) = overview.plan {
-                    div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { (text::dollars(plan.list_value)) } }
-                }
-            }
+            @if overview.all_time.sums.span.is_some() { (figures) } @else { p.hero.unknown { (text::UNKNOWN) } }
+            @if let Some(note) = view.current.snapshot.silent_agents_note(&Filter::default()) { p.quiet { (note) } }
         }
     }
 }

@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
@@ -26,6 +27,8 @@ impl Schema {
             create_private_file(&path)?;
         }
         let mut connection = Connection::open(&path)?;
+        // Else a query is planned anew for each value that is bound to it.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.busy_timeout(longest_wait)?;
         connection.set_transaction_behavior(TransactionBehavior::Immediate);
         // Pages are read once, in order, so a cache of them would only take memory that must first be cleared.

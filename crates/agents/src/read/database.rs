@@ -43,6 +43,8 @@ pub fn read_only<T>(path: &Path, read: impl FnOnce(&Connection) -> Result<T, Rea
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(format!("file:{escaped}{options}"), flags)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    // Else a query is planned anew for each value that is bound to it.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.busy_timeout(LONGEST_WAIT)?;
     if is_closed_wal {
         // Keeps the WAL's index in memory instead of in a `-shm` file.

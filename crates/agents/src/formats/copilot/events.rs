@@ -149,6 +149,8 @@ pub struct Session {
     /// The totals of the last shutdown, from which the next one runs on.
     shut_down_at: BTreeMap<Name, (Tokens, Extras)>,
     has_calls_since_shutdown: bool,
+    /// Records outrank the output counts of answers in their leg.
+    leg_has_records: bool,
     /// A fork's next totals hold calls of its source that no shutdown in this log sets apart.
     inherits_unknown_calls: bool,
     /// The prompt, output and reasoning of the last call that was logged in full.
@@ -173,14 +175,18 @@ impl LineFormat for Events {
             branch: None,
             shut_down_at: BTreeMap::new(),
             has_calls_since_shutdown: false,
+            leg_has_records: false,
             inherits_unknown_calls: false,
             last_response: None,
         }
     }
 
-    fn passes_over(&self, _: &mut Session, line: &[u8], sink: &mut Sink) -> bool {
+    fn passes_over(&self, session: &mut Session, line: &[u8], sink: &mut Sink) -> bool {
         Head::of(line).kind().is_some_and(|kind| match kind {
-            b"assistant.message" | b"model.model_call_success" => false,
+            b"assistant.message" => {
+                session.leg_has_records && session.has_calls_since_shutdown && !sink.wants_conversation()
+            }
+            b"model.model_call_success" => false,
             _ if kind.starts_with(b"session.") => false,
             _ => !sink.wants_conversation() || kind.starts_with(b"model.") || kind.starts_with(b"hook."),
         })
@@ -222,7 +228,7 @@ impl Session {
         }
         match &*event.kind {
             _ if event.starts_leg() => {
-                self.leg = Leg(id.into());
+                (self.leg, self.leg_has_records) = (Leg(id.into()), false);
                 self.begin(event.start()?, at);
             }
             "session.model_change" if event.agent_id.is_none() => self.model = event.start()?.selected_model,
@@ -233,6 +239,7 @@ impl Session {
                 let usage = event.data::<Record>()?.usage;
                 sink.saw(&RECORD_FIELDS, at, self.version.as_deref(), &usage.counts().map(|n| n.is_some())[..4]);
                 let call = Call::new(Key::of(FAMILY, id), at, tokens(usage.counts()));
+                self.leg_has_records |= !call.is_empty();
                 self.push(&self.origin(&event, usage.model.as_deref(), Rank::Record), call, sink);
             }
             "assistant.message" => {

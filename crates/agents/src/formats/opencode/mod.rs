@@ -6,6 +6,7 @@ mod conversation;
 mod files;
 mod imports;
 mod message;
+mod parts;
 mod tables;
 pub mod zcode;
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::imports::Imports;
 use super::message::{Generation, MessageData, Session, Stored};
+use super::parts::Parts;
 use super::{Dialect, zcode};
 use crate::read::database::{self, Columns, LastRow, text};
 use crate::read::json::{self, filled};
@@ -57,12 +58,17 @@ impl Reader for Tables {
                 imports.mark_messages(connection)?;
             }
             next.last_import = imports.latest();
-            let parts_query = exists[2].then(|| parts_query(connection)).transpose()?;
+            let counts_steps = !sink.wants_conversation() && self.0 != Dialect::ZCode;
+            let parts = match exists[2] {
+                false => Parts::NoTable,
+                true if counts_steps && resumed.is_none() => Parts::all_steps(source.path, next.last_rows[2].rowid)?,
+                true => Parts::looked_up(connection, counts_steps)?,
+            };
             let session_queries = session_queries(connection)?;
             let mut pass = Pass {
                 dialect: self.0,
                 connection,
-                parts_query,
+                parts,
                 session_queries,
                 imports,
                 sessions: HashMap::default(),
@@ -83,13 +89,6 @@ impl Reader for Tables {
     }
 }
 
-/// A step's part is short. Asking for the length spares a usage scan the pages that hold tool output.
-fn parts_query(connection: &Connection) -> rusqlite::Result<String> {
-    let order = Columns::of(connection, "part")?.select(&["sequence", "id"]);
-    let order = order.trim_start_matches("NULL, ");
-    Ok(format!("SELECT data FROM part WHERE message_id = ?1 AND (?2 OR octet_length(data) < 16384) ORDER BY {order}"))
-}
-
 /// The newer table first.
 fn session_queries(connection: &Connection) -> rusqlite::Result<Vec<String>> {
     let mut queries = Vec::new();
@@ -104,8 +103,7 @@ fn session_queries(connection: &Connection) -> rusqlite::Result<Vec<String>> {
 pub struct Pass<'a, 'sink> {
     dialect: Dialect,
     pub connection: &'a Connection,
-    /// `None` where there is no table of parts.
-    parts_query: Option<String>,
+    parts: Parts,
     session_queries: Vec<String>,
     imports: Imports,
     pub sessions: HashMap<Name, Session>,
@@ -123,7 +121,7 @@ impl Pass<'_, '_> {
     ) -> rusqlite::Result<Vec<(i64, i64)>> {
         let (connection, last_read) = (self.connection, before.last_rows[number].rowid);
         let mut again: BTreeSet<i64> = before.running[number].iter().map(|(rowid, _)| *rowid).collect();
-        if generation == Generation::Tables && self.parts_query.is_some() && last_read > 0 {
+        if generation == Generation::Tables && !matches!(self.parts, Parts::NoTable) && last_read > 0 {
             let query = "SELECT message.rowid FROM part JOIN message ON message.id = message_id WHERE part.rowid > ?";
             for rowid in
                 connection.prepare(query)?.query_map([before.last_rows[2].rowid], |row| row.get::<_, i64>(0))?
@@ -190,7 +188,7 @@ impl Pass<'_, '_> {
         };
         let is_over =
             is_over || (self.dialect == Dialect::ZCode && zcode::has_answered(self.connection, &session_id, created)?);
-        let parts = if generation == Generation::Tables { self.parts(&id)? } else { Vec::new() };
+        let parts = if generation == Generation::Tables { self.parts.take(self.connection, &id)? } else { Vec::new() };
         self.look_up(&session_id)?;
         let (dialect, session) = (self.dialect, &self.sessions[&*session_id]);
         let agent = agent.as_deref().filter(|agent| !matches!(*agent, "" | "main"));
@@ -198,15 +196,6 @@ impl Pass<'_, '_> {
         let outcome = stored.read(self.sink);
         self.sink.unless_flawed(format_args!("{table} {id}"), outcome);
         Ok(is_final)
-    }
-
-    fn parts(&self, message: &str) -> rusqlite::Result<Vec<String>> {
-        let Some(query) = &self.parts_query else { return Ok(Vec::new()) };
-        let wants_all = self.sink.wants_conversation();
-        let wanted =
-            |row: &Row| Ok(text(row, 0).filter(|data| wants_all || data.contains("step-finish")).map(Into::into));
-        let mut statement = self.connection.prepare_cached(query)?;
-        statement.query_map(params![message, wants_all], wanted)?.filter_map(Result::transpose).collect()
     }
 
     /// Sees to it that `sessions` has this one.

@@ -54,7 +54,7 @@ pub struct Metadata<'a> {
 
 impl Reader for Chats {
     fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
-        let mut replay = Replay::default();
+        let mut replay = Replay { skips_responses: !sink.wants_conversation(), ..Replay::default() };
         if source.path.extension().is_some_and(|extension| extension == "jsonl") {
             each_line(File::open(source.path)?, &mut Position::default(), |line| {
                 sink.unless_flawed(format_args!("line {}", line.number), replay.apply(&json::text_of(line.bytes)));
@@ -78,7 +78,10 @@ impl Reader for Chats {
             origin: Origin { session: id.as_str(), cwd: cwd.as_deref(), ..Origin::default() },
         };
         let (last, mut has_any) = (replay.removed.len() + requests.len(), false);
-        for (number, request) in (1..).zip(replay.removed.into_iter().chain(requests)) {
+        for (number, mut request) in (1..).zip(replay.removed.into_iter().chain(requests)) {
+            if replay.skips_responses {
+                request.drop_field("response");
+            }
             let text = request.into_json();
             let outcome = json::parse(&text).and_then(|request| chat.take(&request, number == last, sink));
             has_any |= sink.unless_flawed(format_args!("request {number}"), outcome) == Some(true);

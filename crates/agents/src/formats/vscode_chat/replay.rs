@@ -36,12 +36,17 @@ pub struct Replay {
     pub document: Node,
     /// Requests that an edit or a retry took out. They were billed.
     pub removed: Vec<Node>,
+    /// Responses are most of a chat, and hold no counts.
+    pub skips_responses: bool,
 }
 
 impl Replay {
     pub fn apply(&mut self, line: &str) -> Result<(), Flaw> {
         const NO_SUCH_PLACE: Flaw = Flaw::Missing("k");
         let Change { kind, k: path, v: value, i: keep } = json::parse(line)?;
+        if self.skips_responses && matches!(path.get(2), Some(Step::Key(key)) if key == "response") {
+            return Ok(());
+        }
         let place = path.iter().try_fold(&mut self.document, Node::child).ok_or(NO_SUCH_PLACE)?;
         match kind {
             // To a reader, a null is as good as a deleted key.
@@ -95,15 +100,41 @@ impl Node {
         if let Self::Object(fields) = self { Some(fields) } else { None }
     }
 
+    /// Only from a node that a change has already reached into.
+    pub fn drop_field(&mut self, key: &str) {
+        if let Self::Object(fields) = self {
+            fields.remove(key);
+        }
+    }
+
     pub fn into_json(self) -> String {
+        let mut json = String::new();
         match self {
-            Self::Json(text) => text,
-            Self::Array(items) => format!("[{}]", items.into_iter().map(Self::into_json).collect::<Vec<_>>().join(",")),
+            Self::Json(text) => json = text,
+            opened => opened.write_to(&mut json),
+        }
+        json
+    }
+
+    fn write_to(&self, json: &mut String) {
+        let separator = |place| if place == 0 { "" } else { "," };
+        match self {
+            Self::Json(text) => json.push_str(text),
+            Self::Array(items) => {
+                json.push('[');
+                for (place, item) in items.iter().enumerate() {
+                    json.push_str(separator(place));
+                    item.write_to(json);
+                }
+                json.push(']');
+            }
             Self::Object(fields) => {
-                let field = |(key, value): (String, Self)| {
-                    format!("{}:{}", sonic_rs::to_string(&key).expect("a string is valid JSON"), value.into_json())
-                };
-                format!("{{{}}}", fields.into_iter().map(field).collect::<Vec<_>>().join(","))
+                json.push('{');
+                for (place, (key, value)) in fields.iter().enumerate() {
+                    json.extend([separator(place), &sonic_rs::to_string(key).expect("a string is valid JSON"), ":"]);
+                    value.write_to(json);
+                }
+                json.push('}');
             }
         }
     }

@@ -11,12 +11,15 @@ const plugin = await import(`data:text/javascript,${encodeURIComponent(readFileS
 const handlers = (await plugin.Pawtrail?.({ directory: "/home/dev/shop" })) ?? {};
 plugin.default?.({ on: (/** @type {string} */ name, /** @type {() => void} */ handler) => (handlers[name] = handler) });
 
+// Node.js 18 has this, but its types do not.
+const runtime = /** @type {NodeJS.Process & { getActiveResourcesInfo(): string[] }} */ (process);
+
 for await (const line of createInterface({ input: process.stdin })) {
   const { hook, payload, session, cwd, exit } = JSON.parse(line);
   const context = { cwd, sessionManager: { getSessionId: () => session } };
   const [first, second] = plugin.default ? [payload, context] : [payload.input ?? { event: payload }, payload.output];
   if ((await handlers[hook]?.(first, second)) !== undefined) throw new Error(`${hook} gave the agent an answer`);
   if (exit) process.exit();
-  while (process.getActiveResourcesInfo().includes("ProcessWrap")) await setTimeout(1);
+  while (runtime.getActiveResourcesInfo().includes("ProcessWrap")) await setTimeout(1);
   console.log();
 }

@@ -19,7 +19,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
-ORIGINS = {"claude": "claude_code"} | {name: name for name in ("codex", "gemini", "qwen", "droid", "copilot", "opencode", "pi")}
+ORIGINS = {"claude": "claude_code"} | {
+    name: name for name in ("codex", "gemini", "qwen", "droid", "copilot", "opencode", "pi")
+}
 PLUGINS = {"opencode": ".config/opencode/plugins/pawtrail.js", "pi": ".pi/agent/extensions/pawtrail.ts"}
 EVENTS = {
     "start": "SessionStart sessionStart session_start session.created",
@@ -107,7 +109,9 @@ def flattened(line: Json) -> Json:
     facts = dict(line)
     for wrapper in ("payload", "properties", "info", "input", "output", "tool_input", "toolArgs", "args"):
         if isinstance(inner := facts.get(wrapper), dict):
-            facts = ({"command": inner.get("command")} if wrapper in ("tool_input", "toolArgs", "args") else inner) | facts
+            facts = (
+                {"command": inner.get("command")} if wrapper in ("tool_input", "toolArgs", "args") else inner
+            ) | facts
     return facts
 
 
@@ -119,13 +123,19 @@ def deliveries(binary: Path, agent: str, lines: list[Json], home: Path) -> Itera
             # Copilot's recording notes the event's name beside each payload.
             event, payload = ([line["event"]], line["payload"]) if agent == "copilot" else ([], line)
             call = [str(binary), "hook", agent, *event]
-            run = subprocess.run(call, input=json.dumps(payload).encode(), env=environment, capture_output=True, check=True)
+            run = subprocess.run(
+                call, input=json.dumps(payload).encode(), env=environment, capture_output=True, check=True
+            )
             if run.stdout or run.stderr:
                 sys.exit(f"{agent}: the hook printed {run.stdout + run.stderr!r}")
             yield line
         return
     subprocess.run([binary, "hooks", "install", agent], env=environment, capture_output=True, check=True)
-    call = [shutil.which("node") or "node", str(Path(__file__).with_name("drive_plugin.mjs")), str(home / PLUGINS[agent])]
+    call = [
+        shutil.which("node") or "node",
+        str(Path(__file__).with_name("drive_plugin.mjs")),
+        str(home / PLUGINS[agent]),
+    ]
     with subprocess.Popen(call, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
         for line in lines:
             print(json.dumps(line), file=node.stdin, flush=True)

@@ -61,6 +61,7 @@ impl JsonFile {
         }
         match text {
             Some(text) => self.rewrite(&text, &after),
+            None if self.path.is_symlink() => return Err(refusal("it is a link to no file".into())),
             None => replace(&self.path, styled_like("", &after).as_bytes(), None),
         }
         .map_err(|error| self.error(error))?;

@@ -31,6 +31,7 @@ impl Folder {
         let object = file.object();
         let mut by_origin: BTreeMap<_, _> =
             object.keys().filter_map(|key| Some((key.clone(), object.name(key)?))).collect();
+        by_origin.keys().for_each(|origin| file.check_origin(origin));
         let default = by_origin.remove(DEFAULT);
         if default.is_none() && !std::mem::take(&mut by_origin).is_empty() {
             file.note("it names no `default` pet, so all of it is ignored");

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::Hooked;
 use crate::json_file::{JsonFile, Object};
 
 /// How to read a value, and what it should be.
@@ -42,9 +43,17 @@ impl Checked {
     }
 
     pub fn by_origin<T>(&mut self, key: &str, shape: &Shape<T>) -> BTreeMap<String, T> {
-        let entries = self.get(key, &OBJECT).into_iter().flatten();
+        let entries = self.get(key, &OBJECT).unwrap_or_default();
+        entries.keys().for_each(|origin| self.check_origin(origin));
         let checked = |(origin, value)| Some((self.check(&format!("{key}.{origin}"), &value, shape)?, origin));
-        entries.filter_map(checked).map(|(value, origin)| (origin, value)).collect()
+        entries.into_iter().filter_map(checked).map(|(value, origin)| (origin, value)).collect()
+    }
+
+    /// Commands take `claude` for `claude_code`, so people type it here too.
+    pub fn check_origin(&mut self, typed: &str) {
+        if let Some(origin) = Hooked::named(typed).map(Hooked::origin).filter(|origin| *origin != typed) {
+            self.note(&format!("`{typed}` is ignored; this file calls that agent `{origin}`"));
+        }
     }
 
     pub fn object(&self) -> &Object {

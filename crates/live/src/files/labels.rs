@@ -38,7 +38,10 @@ impl Labels {
 }
 
 fn by_window(object: &Object) -> BTreeMap<WindowKey, String> {
-    object.keys().filter_map(|key| Some((key.as_str().into(), object.name(key)?))).collect()
+    object
+        .keys()
+        .filter_map(|key| Some((key.as_str().into(), object.name(key)?.split_whitespace().join(" "))))
+        .collect()
 }
 
 impl Folder {

@@ -155,14 +155,14 @@ fn hindrances(agent: Hooked, site: &Site) -> Vec<String> {
         _ => None,
     };
     let neighbours = neighbours.into_iter().flatten().flatten().map(|entry| entry.path());
-    if neighbours.chain([site.file.clone()]).any(|path| text(&path).contains("codogotchi-hook")) {
+    let config = site.home.join("config.toml");
+    if neighbours.chain([site.file.clone(), config.clone()]).any(|path| text(&path).contains("codogotchi-hook")) {
         notes.push("Codogotchi's hook is installed too, and both write the same files; keep one of them".into());
     }
     let settings = site.home.join("settings.json");
     if JsonFile::at(&settings).read_or_empty().get("disableAllHooks").is_some_and(|off| *off == true) {
         notes.push(format!("`disableAllHooks` in {} turns it off", settings.display()));
     }
-    let config = site.home.join("config.toml");
     let switch = || text(&config).parse::<toml::Table>().ok()?.get("features")?.get("hooks")?.as_bool();
     if agent == Hooked::Codex && switch() == Some(false) {
         notes.push(format!("`hooks = false` under [features] in {} turns it off", config.display()));

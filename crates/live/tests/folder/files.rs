@@ -66,6 +66,8 @@ fn a_bad_value_costs_only_its_own_key_and_is_named() {
     assert_eq!((it.session_cap("codex"), it.session_cap("pi"), it.mode("pi")), (3, 0, Mode::Own));
     assert_eq!((it.badge_scale, it.evict_session_pets, it.combined_minimalist), (256.0 / 220.0, true, false));
     assert!(it.problems.len() == 4 && it.problems[3].contains("`session_cap.codex` is not a whole number"));
+    let problems = World::customized(json!({"platform_modes": {"claude": "off"}})).tick().problems;
+    assert!(problems[0].ends_with("`claude` is ignored; this file calls that agent `claude_code`"));
 }
 
 #[test]

@@ -34,7 +34,15 @@ export default function (pi) {
       send(() => {
         const { text, toolName, args, isError, aborted } = event;
         const { stopReason, errorMessage } = (hook === "agent_settled" && outcome) || {};
-        const payload = { text, toolName, args: { command: args?.command }, isError, aborted, stopReason, errorMessage };
+        const payload = {
+          text,
+          toolName,
+          args: { command: args?.command },
+          isError,
+          aborted,
+          stopReason,
+          errorMessage,
+        };
         return { hook, session: context.sessionManager.getSessionId(), cwd: context.cwd, payload };
       }),
     );

@@ -2,6 +2,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use notify_rust::Notification;
 use pawtrail_ledger::try_lock;
@@ -51,7 +54,7 @@ impl Engine {
             if !told.iter().any(|known| known.covers(&crossing)) {
                 // Noted first, or a full disk would repeat it on every scan.
                 remember(&path, &[told.as_slice(), &[crossing]].concat())?;
-                if let Err(error) = Notification::new().appname("pawtrail").summary(&summary).body(&body).show() {
+                if let Err(error) = show(summary, body) {
                     remember(&path, &told)?;
                     let advice = "`notify = false` under [limits] turns them off";
                     return Err(EngineError::Failure(format!("a desktop notification failed ({error}); {advice}")));
@@ -82,6 +85,17 @@ impl Engine {
         });
         of_budgets.chain(of_quotas).collect()
     }
+}
+
+/// A desktop that has hung must not hang a scan too. It may yet show this one, so that counts as shown.
+fn show(summary: String, body: String) -> Result<(), String> {
+    const LONGEST_WAIT: Duration = Duration::from_secs(10);
+    let (sender, outcome) = mpsc::channel();
+    thread::spawn(move || {
+        let shown = Notification::new().appname("pawtrail").summary(&summary).body(&body).show();
+        sender.send(shown.map(drop).map_err(|error| error.to_string()))
+    });
+    outcome.recv_timeout(LONGEST_WAIT).unwrap_or(Ok(()))
 }
 
 fn told(path: &Path) -> Vec<Crossing> {

@@ -8,8 +8,8 @@ use pawtrail_model::{Change, Key, Moment, settle};
 use pawtrail_report::{Ownership, Unit, Usage};
 use pawtrail_scan::{Found, Problem, cache};
 
+use super::StatusSession;
 use super::excerpt::Excerpt;
-use super::{StatusSession, moment};
 use crate::limits::{CLAUDE, claude_only};
 use crate::{Engine, EngineError};
 
@@ -95,7 +95,8 @@ impl Engine {
     /// They name sessions and folders, which must not outlast `forget`.
     pub(crate) fn remove_excerpts(&self, older_than: Moment) {
         for entry in fs::read_dir(self.status_folder()).into_iter().flatten().flatten() {
-            let modified = entry.metadata().and_then(|file| file.modified()).ok().and_then(moment);
+            let modified = entry.metadata().and_then(|file| file.modified()).ok();
+            let modified = modified.and_then(|time| jiff::Timestamp::try_from(time).ok()).map(Moment::from);
             if !entry.file_name().to_string_lossy().starts_with("refresh") && modified < Some(older_than) {
                 let _ = fs::remove_file(entry.path());
             }

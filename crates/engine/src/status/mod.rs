@@ -10,9 +10,7 @@ mod refresher;
 mod template;
 
 use std::path::PathBuf;
-use std::time::SystemTime;
 
-use pawtrail_ledger::Ledger;
 use pawtrail_live::{Slice, State};
 use pawtrail_model::{AgentId, Moment, Usd};
 use pawtrail_report::{BurnRate, Filter, Ownership, Sums, Unit, Usage};
@@ -81,7 +79,7 @@ impl Engine {
     /// Reads no store but the session's transcript, and leaves the ledger as it is.
     pub fn spending(&self, session: &StatusSession) -> Result<Spending, EngineError> {
         let is_behind = self.is_ledger_behind();
-        if is_behind && !Ledger::path(&self.data_dir).exists() {
+        if is_behind && !self.has_ledger() {
             return Err(EngineError::Failure("there is no ledger yet".into()));
         }
         let (excerpt, is_from_cache) = self.excerpt(session)?;
@@ -114,10 +112,6 @@ impl Engine {
     fn status_folder(&self) -> PathBuf {
         self.data_dir.join("statusline")
     }
-}
-
-fn moment(time: SystemTime) -> Option<Moment> {
-    jiff::Timestamp::try_from(time).ok().map(Moment::from)
 }
 
 impl StatusSession {

@@ -1,12 +1,13 @@
 //! The one background process that scans the other stores for every status line.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::process::{Child, Command, Stdio};
 
 use pawtrail_ledger::{Ledger, try_lock};
 use pawtrail_model::Moment;
 use pawtrail_scan::cache;
+use serde::{Deserialize, Serialize};
 
 use super::StatusSession;
 use crate::{Engine, EngineError};
@@ -15,14 +16,22 @@ const LOCK: &str = "refresh.lock";
 const STARTED: &str = "refresh.started";
 const DONE: &str = "refresh.done";
 
+#[derive(Serialize, Deserialize)]
+struct Done {
+    at: Moment,
+    /// A scan that finds nothing makes none.
+    has_ledger: bool,
+}
+
 impl Engine {
     /// Starts `command`, which must lead to [`Self::refresh_for`], unless one runs or has lately.
     pub fn start_refresher(&self, mut command: Command, every_seconds: u32) -> io::Result<Option<Child>> {
-        let is_due = || !self.is_within(self.noted(STARTED), i64::from(every_seconds) * 1000);
+        let started = self.status_folder().join(STARTED);
+        let is_due = || !self.is_within(cache::load(&started), i64::from(every_seconds) * 1000);
         let Some(lock) = is_due().then(|| self.refresh_lock()).transpose()?.flatten().filter(|_| is_due()) else {
             return Ok(None);
         };
-        cache::store(&self.status_folder().join(STARTED), &self.now)?;
+        cache::store(&started, &self.now)?;
         drop(lock);
         // Claude Code waits until a line's pipes are closed, and ends the process group of one that it drops.
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -37,7 +46,8 @@ impl Engine {
         let Some(_lock) = self.refresh_lock().map_err(|error| EngineError::at(&folder, error))? else { return Ok(()) };
         let snapshot = self.refresh(&());
         if snapshot.ledger_warnings().next().is_none() {
-            cache::store(&folder.join(DONE), &self.now).map_err(|error| EngineError::at(&folder, error))?;
+            let done = Done { at: self.now, has_ledger: self.has_ledger() };
+            cache::store(&folder.join(DONE), &done).map_err(|error| EngineError::at(&folder, error))?;
         }
         let limits = self.quotas_and_budgets(&snapshot);
         drop(snapshot);
@@ -47,20 +57,23 @@ impl Engine {
         self.notify(&limits).and(prepared)
     }
 
-    /// No scan is known to have run lately, so other agents may have made any number of calls since.
+    /// No refresher has finished lately, so other agents may have made any number of calls since.
+    ///
+    /// The ledger's own time would not do: making it or importing into it changes that without a scan.
     pub fn is_ledger_behind(&self) -> bool {
-        let saved = fs::metadata(Ledger::path(&self.data_dir)).and_then(|file| file.modified()).ok();
+        let done = cache::load::<Done>(&self.status_folder().join(DONE));
+        let done = done.filter(|done| done.has_ledger == self.has_ledger());
         let longest = i64::from(self.config.statusline.refresh_seconds) * 1000 + Moment::MINUTE;
-        !self.is_within(self.noted(DONE), longest) && !self.is_within(saved.and_then(super::moment), longest)
+        !self.is_within(done.map(|done| done.at), longest)
+    }
+
+    pub(super) fn has_ledger(&self) -> bool {
+        Ledger::path(&self.data_dir).exists()
     }
 
     /// To either side: another process may have started later, and a clock can be set back.
     fn is_within(&self, at: Option<Moment>, millis: i64) -> bool {
         at.is_some_and(|at| (self.now.millis() - at.millis()).abs() < millis)
-    }
-
-    fn noted(&self, name: &str) -> Option<Moment> {
-        cache::load(&self.status_folder().join(name))
     }
 
     fn refresh_lock(&self) -> io::Result<Option<File>> {

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{answer, home_with, payload, refresher_lock};
+use super::{answer, home_with, payload, scan_once};
 use crate::home::Home;
 use crate::stores::claude::LOG;
 
@@ -21,8 +21,7 @@ fn settings(home: &Home) -> Value {
 fn the_installed_command_runs_in_a_shell_from_any_folder() {
     let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]);
     home.write("my config.toml", "statusline.deadline_ms = 120000");
-    home.text("daily");
-    let _lock = refresher_lock(&home);
+    let _lock = scan_once(&home);
     home.text(r#"--config "my config.toml" statusline --install --template "it's {session} | $HOME" --json"#);
     home.write("input.json", payload(&home).to_string());
     let mut shell = std::process::Command::new("/bin/sh");

@@ -92,6 +92,12 @@ fn refresher_lock(home: &Home) -> File {
     lock
 }
 
+/// Runs one refresher to its end, for another session, and lets no more start.
+fn scan_once(home: &Home) -> File {
+    home.text("statusline --refresh-for other other.jsonl");
+    refresher_lock(home)
+}
+
 #[track_caller]
 fn wait_until(mut holds: impl FnMut() -> bool) {
     let end = Instant::now() + Duration::from_secs(120);

@@ -1,25 +1,29 @@
 //! The status line leaves every other store to one background process.
 
-use std::fs::{self, File};
-use std::time::{Duration, SystemTime};
+use std::fs;
 
-use super::{answer, codex_call, configure, home_with, line, payload, refresher_lock, start_line, wait_until};
+use super::{
+    answer, codex_call, configure, home_with, line, payload, refresher_lock, scan_once, start_line, wait_until,
+};
 use crate::home::DATA;
 use crate::stores::claude::LOG;
 
 const COSTS: &str = "--template '{session} {today}'";
 
 #[test]
-fn costs_are_unknown_with_no_ledger_and_lower_bounds_with_an_old_one() {
+fn costs_are_unknown_with_no_ledger_and_lower_bounds_before_a_scan_has_ended() {
     let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]);
     codex_call(&home, "t");
-    let _lock = refresher_lock(&home);
-    assert_eq!(line(&home, COSTS, payload(&home)), "– –");
-    home.text("daily");
-    assert_eq!(line(&home, COSTS, payload(&home)), "$1.50 $2.90");
-    let ledger = File::options().append(true).open(home.path(format!("{DATA}/ledger.db"))).unwrap();
-    ledger.set_modified(SystemTime::now() - Duration::from_secs(7200)).unwrap();
-    assert_eq!(line(&home, COSTS, payload(&home)), "≥$1.50 ≥$2.90");
+    let (lock, costs) = (refresher_lock(&home), || line(&home, COSTS, payload(&home)));
+    assert_eq!(costs(), "– –");
+    // As when a first scan has made the ledger, and is still to fill it.
+    home.write(format!("{DATA}/ledger.db"), "");
+    assert_eq!(costs(), "≥$1.50 ≥$1.50");
+    drop(lock);
+    let _lock = scan_once(&home);
+    assert_eq!(costs(), "$1.50 $2.90");
+    fs::remove_file(home.path(format!("{DATA}/ledger.db"))).unwrap();
+    assert_eq!(costs(), "– –");
 }
 
 #[test]
@@ -38,7 +42,7 @@ fn other_agents_come_in_through_the_background() {
 #[test]
 fn no_second_scan_starts_while_one_runs_and_no_line_waits_for_it() {
     let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]).with_variable("PATH", "/usr/bin:/bin");
-    home.text("daily");
+    drop(scan_once(&home));
     home.write("slow/log.txt", "x");
     let script = "echo >>~/scans; while [ -e ~/slow/log.txt ]; do sleep 0.1; done";
     let plugin = format!("roots = ['~/slow']\nfiles = '*.txt'\ntimeout = 600\ncommand = ['sh', '-c', '{script}']");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{answer, codex_call, configure, home_with, line, payload, refresher_lock, run_line, start_line};
+use super::{answer, codex_call, configure, home_with, line, payload, run_line, scan_once, start_line};
 use crate::home::{CONFIG, DATA, Home};
 use crate::stores::Edit;
 use crate::stores::claude::LOG;
@@ -10,8 +10,7 @@ use crate::stores::claude::LOG;
 fn scanned_home() -> (Home, std::fs::File) {
     let home = home_with("").with_log(LOG, &[answer("old", 3000, 4), answer("a", 40, 1), answer("b", 10, 1)]);
     codex_call(&home, "t");
-    home.text("daily");
-    let lock = refresher_lock(&home);
+    let lock = scan_once(&home);
     (home, lock)
 }
 
@@ -91,4 +90,24 @@ fn costs_are_unknown_once_the_deadline_passes() {
     let mut waiting = start_line(&home, "", "{");
     let _open = waiting.stdin.take();
     assert!(waiting.wait().unwrap().success());
+}
+
+#[test]
+fn other_sessions_that_wait_are_named_and_its_own_is_not() {
+    let (home, _lock) = scanned_home();
+    let hook = |agent: &str, session: &str, event: &str| {
+        let event =
+            json!({ "hook_event_name": event, "session_id": session, "cwd": "/home/ada/blog", "tool_name": "Bash" });
+        home.write("event.json", event.to_string());
+        let input = std::fs::File::open(home.path("event.json")).unwrap();
+        assert!(home.command(&format!("hook {agent}")).stdin(input).status().unwrap().success());
+    };
+    let waiting = || line(&home, "--template {waiting}", payload(&home));
+    hook("claude", "one", "PermissionRequest");
+    hook("codex", "t", "PreToolUse");
+    assert_eq!(waiting(), "");
+    hook("codex", "t", "PermissionRequest");
+    assert!(waiting().starts_with("Codex waits in blog ("), "{}", waiting());
+    ["two", "three"].into_iter().for_each(|session| hook("claude", session, "PermissionRequest"));
+    assert!(waiting().ends_with("m), 1 more"), "{}", waiting());
 }

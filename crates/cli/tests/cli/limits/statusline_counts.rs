@@ -1,10 +1,11 @@
 //! The line holds what `daily`, `session` and `blocks` say, whether or not its cache answers.
 
 use std::fs::{self, File};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{NOW, answer, codex_call, configure, home_with, payload, refresher_lock, run_line, zone_at};
+use super::{NOW, answer, codex_call, configure, home_with, payload, run_line, scan_once, zone_at};
 use crate::home::{DATA, Home, lines};
 use crate::stores::Edit;
 use crate::stores::claude::{LOG, MODEL, cost_state, user};
@@ -24,8 +25,12 @@ impl Session {
         let parent: Vec<_> = parent.iter().map(|line| line.clone().with("sessionId", "parent")).collect();
         let home = home_with("").with_log(PARENT, &parent);
         codex_call(&home, "t");
-        home.text("daily");
-        Self { _lock: refresher_lock(&home), home }
+        Self { _lock: scan_once(&home), home }
+    }
+
+    fn caches(&self) -> Vec<PathBuf> {
+        let files = fs::read_dir(self.home.path(format!("{DATA}/statusline"))).unwrap().map(|it| it.unwrap().path());
+        files.filter(|path| path.extension().is_some_and(|ending| ending == "cache")).collect()
     }
 
     #[track_caller]
@@ -121,7 +126,7 @@ fn what_was_forgotten_stays_so_and_leaves_no_cache() {
     let session = Session::new(&[answer("p", 30, 3)]);
     session.append(&[answer("a", 20, 1)], LEDGER);
     session.home.text("forget --session parent --usage --yes");
-    assert_eq!(session.home.files(&format!("{DATA}/statusline")).len(), 1, "only the lock is left");
+    assert_eq!(session.caches(), Vec::<PathBuf>::new());
     session.agrees("", LEDGER);
     session.append(&[answer("p", 10, 3)], LEDGER);
     assert_eq!(session.agrees("", CACHE)["today"]["totalCost"], 2.9);
@@ -135,10 +140,10 @@ fn a_rewritten_transcript_or_a_damaged_cache_changes_nothing() {
     session.agrees("", LEDGER);
     session.home.write(LOG, lines(&[answer("c", 10, 1)]));
     session.agrees("", LEDGER);
-    for (name, mut bytes) in session.home.files(&format!("{DATA}/statusline")).into_iter().filter(|it| !it.1.is_empty())
-    {
-        bytes[100] ^= 1;
-        session.home.write(format!("{DATA}/statusline/{}", name.display()), bytes);
+    for cache in session.caches() {
+        let mut bytes = fs::read(&cache).unwrap();
+        *bytes.last_mut().unwrap() ^= 1;
+        fs::write(cache, bytes).unwrap();
     }
     assert_eq!(session.agrees("", LEDGER)["session"]["totalCost"], 4.5);
 }

@@ -187,7 +187,8 @@ impl Reader for SessionTotal {
         let tokens = Counts { input, cache_read, cache_write, cache_write_1h: 0, output, reasoning }.into();
         let microcredits = (usage.factory_credits.unwrap_or_default() * 1e6).round() as u64;
         let is_fork = session.is_fork && session.caller.is_none();
-        let doubt = is_fork.then_some(Doubt::UnclearFork).or((answers.models.len() > 1).then_some(Doubt::MixedModels));
+        let is_mixed = answers.models.iter().any(|used| Some(used.as_str()) != model);
+        let doubt = is_fork.then_some(Doubt::UnclearFork).or(is_mixed.then_some(Doubt::MixedModels));
         let origin = Origin { model, provider, doubt, ..session.origin() };
         let parts = vec![sink.part(origin, tokens, Extras { microcredits, ..Extras::default() })];
         let series = Key::of(FAMILY, &session.id);

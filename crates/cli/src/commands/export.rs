@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use pawtrail_engine::EngineError;
 use pawtrail_engine::history::{Entry, Text, Titles, masked};
-use pawtrail_engine::model::{Call, Edit, Grain, Role, Usd};
+use pawtrail_engine::model::{Call, Doubt, Edit, Grain, Role, Usd};
 use pawtrail_engine::report::Usage;
 use serde::Serialize;
 
@@ -65,6 +65,7 @@ struct Record<'a> {
     credits: Option<f64>,
     unsplit_tokens: Option<u64>,
     coarse: Option<bool>,
+    doubt: Option<Doubt>,
     title: Option<Cow<'a, str>>,
     role: Option<Role>,
     tool: Option<Cow<'a, str>>,
@@ -185,6 +186,7 @@ impl<'a> Record<'a> {
             credits: extras.credits(),
             unsplit_tokens: Some(extras.unsplit_tokens).filter(|count| *count > 0),
             coarse: Some(origin.grain == Grain::Sum),
+            doubt: origin.doubt,
             ..Self::default()
         }
     }

@@ -19,7 +19,8 @@ fn shown(home: &Home) -> String {
 
 #[test]
 fn a_droid_session_is_marked_if_any_answer_has_another_model() {
-    for (models, doubts) in [(["a", "a", "a"], Value::Null), (["a", "b", "a"], json!(["mixedModels"]))] {
+    let mixed = || json!(["mixedModels"]);
+    for (models, doubts) in [(["a"; 3], Value::Null), (["a", "b", "a"], mixed()), (["b"; 3], mixed())] {
         let answer = |(model, day): (&str, i64)| {
             let message = json!({ "role": "assistant", "modelId": model });
             json!({ "type": "message", "id": "m", "timestamp": format!("2026-03-0{day}T10:00:00Z"), "message": message })
@@ -44,6 +45,14 @@ fn a_chat_turns_last_prompt_costs_at_least_what_it_would_from_the_cache() {
     let totals = home.totals();
     assert_eq!([&totals["totalCost"], &totals["costIsLowerBound"]], [&json!(0.18), &json!(true)]);
     assert!(shown(&home).contains("In copilot-vscode, only each turn's last prompt"));
+    assert!(home.text("export --only calls").contains(r#""doubt":"lastPrompt""#));
+}
+
+#[test]
+fn chat_turns_from_before_counts_were_kept_are_no_fault() {
+    let request = json!({ "timestamp": millis(0), "requestId": "r", "result": {} });
+    let chat = ".config/Code/User/globalStorage/emptyWindowChatSessions/a.json";
+    assert_eq!(status(&Home::new().with_log(chat, &[json!({ "requests": [request] })]), "copilot-vscode"), "no-tokens");
 }
 
 #[test]

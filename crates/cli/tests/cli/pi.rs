@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::home::Home;
+use crate::stores::Edit;
 
 const AT: &str = "2026-12-10T10:00:00.000Z";
 const TRANSCRIPT: &str = ".openclaw/agents/main/sessions/one.jsonl";
@@ -192,4 +193,20 @@ fn an_openclaw_subagent_whose_transcript_is_a_file_belongs_to_the_session_that_s
     let database = home.place(".openclaw/agents/main/agent/openclaw-agent.sqlite");
     rusqlite::Connection::open(database).unwrap().execute_batch(script).unwrap();
     assert_eq!(home.tokens_by("session"), ["one=20"]);
+}
+
+#[test]
+fn a_call_that_may_be_in_two_records_is_marked_until_its_original_corrects_it() {
+    let home = Home::new();
+    home.log(".senpi/agent/sessions/a.jsonl", &[header("a"), answer(3, &[("provider", "claude-sdk-oauth")])]);
+    let copy = |input: u64| answer(input, &[]).with("message.usage.totalTokens", 100);
+    home.log(".prime/agent/sessions/fork.jsonl", &[header("fork"), copy(120)]);
+    let totals = |agent: &str| {
+        let mut totals = home.json(&format!("daily --agent {agent}"))["totals"].take();
+        [totals["totalTokens"].take(), totals["doubts"].take()]
+    };
+    assert_eq!(totals("senpi"), [json!(3), json!(["mayRepeat"])]);
+    assert_eq!(totals("prime-agent"), [json!(120), json!(["mayRepeat"])]);
+    home.log(".prime/agent/sessions/b.jsonl", &[header("b").with("timestamp", "2026-12-10T09:00:00Z"), copy(100)]);
+    assert_eq!(totals("prime-agent"), [json!(100), Value::Null]);
 }

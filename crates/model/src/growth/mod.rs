@@ -27,15 +27,22 @@ pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_ca
             left.at.cmp(&right.at).then_with(|| content(left).cmp(&content(right))).then_with(by_source)
         });
         let (inherited, mut grown) = (series.iter().any(|total| total.inherited), Vec::new());
+        series.dedup_by(|left, right| left.at == right.at && content(left) == content(right));
         let session = || sessions.holding(series[0].parts[0].origin);
         match series[0].includes {
             Includes::NoCalls => steps(&series, inherited, &mut grown),
             // An unmarked fork cannot be told from its parent, so neither's first total is trusted.
             Includes::SessionCalls => {
-                remainders(&series, inherited || session().shares_calls, &session().calls(), settled, &mut grown);
+                remainders(
+                    &series,
+                    inherited || session().shares_calls,
+                    &session().calls(settled),
+                    settled,
+                    &mut grown,
+                );
             }
-            Includes::SessionCopies => remainders(&series, inherited, &session().calls(), settled, &mut grown),
-            Includes::WholeSession => beyond_session(&series, inherited, session().calls(), settled, &mut grown),
+            Includes::SessionCopies => remainders(&series, inherited, &session().calls(settled), settled, &mut grown),
+            Includes::WholeSession => beyond_session(&series, inherited, session().calls(settled), settled, &mut grown),
         }
         grown
     };

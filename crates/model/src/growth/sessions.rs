@@ -12,10 +12,10 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    /// In order of time.
-    pub fn calls(&self) -> Vec<&'a Call> {
+    /// In order of time, and of one time the subagents' first, since the main thread's call ends what a total holds.
+    pub fn calls(&self, settled: &Settled) -> Vec<&'a Call> {
         let mut calls: Vec<_> = self.runs.iter().copied().flatten().collect();
-        calls.sort_by_key(|call| call.at);
+        calls.sort_by_key(|call| (call.at, settled.origin(call.origin).subagent.is_none()));
         calls
     }
 }

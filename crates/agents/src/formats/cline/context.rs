@@ -35,6 +35,15 @@ struct ModelUse {
     model_provider_id: Option<Name>,
 }
 
+/// A message of the API history.
+#[derive(Deserialize)]
+pub struct Sent<'a> {
+    #[serde(borrow)]
+    pub role: Text<'a>,
+    pub ts: Option<i64>,
+    pub content: Raw<'a>,
+}
+
 /// What the `<environment_details>` that were sent to the model say.
 #[derive(Default)]
 struct Environment {
@@ -95,13 +104,6 @@ impl<'a> Context<'a> {
 
 impl Environment {
     fn read(path: &Path) -> Option<Self> {
-        #[derive(Deserialize)]
-        struct Sent<'a> {
-            #[serde(borrow)]
-            role: Text<'a>,
-            ts: Option<i64>,
-            content: Raw<'a>,
-        }
         let text = json::read_document(path).ok()?;
         let mut environment = Self::default();
         for sent in json::parse::<Vec<Sent>>(&text).ok()?.iter().filter(|sent| &*sent.role == "user") {

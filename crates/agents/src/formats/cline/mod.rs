@@ -18,6 +18,8 @@ const TASKS: &str = "tasks/*/ui_messages.json";
 const API_HISTORY: &str = "api_conversation_history.json";
 const EDITOR_SETTINGS: Root = Root::in_editors("settings.json");
 const REFUSED_EDITS: &str = "In a task, an edit that was asked for is listed even if it was refused.";
+const NESTED_ROLLBACKS: &str =
+    "Restoring a checkpoint from before an earlier restore drops that one's sum, which can leave the total short.";
 const CONDENSING: &str = "Condensing a conversation stores a cost but no counts.";
 
 pub const CLINE: Agent = Agent {
@@ -66,7 +68,7 @@ pub const ROO: Agent = Agent {
         files: &[Files::new(TASKS, &Tasks { family: "roo", cache_in_input_since: Some("2025-10-31T00:00:00Z") })],
     }],
     fields: &[&REQUEST_FIELDS],
-    caveats: &[CONDENSING, REFUSED_EDITS],
+    caveats: &[CONDENSING, REFUSED_EDITS, NESTED_ROLLBACKS],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS
 };
@@ -86,6 +88,7 @@ pub const KILOCODE: Agent = Agent {
         "Since its rebuild in spring 2026 the extension writes to the store of `kilo`.",
         "A call for which the provider gave no counts is left out, though it was not free. Reports say so.",
         CONDENSING,
+        NESTED_ROLLBACKS,
         REFUSED_EDITS,
     ],
     ..ROO

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use pawtrail_model::Moment;
-use serde::Deserialize;
 
 use super::API_HISTORY;
+use super::context::Sent;
 use crate::read::content_block::ContentBlock;
-use crate::read::json::{self, Raw, Text, filled};
+use crate::read::json::{self, Raw, filled};
 use crate::read::tools;
 
 const TOOL: &str = "read_file";
@@ -24,14 +24,6 @@ struct Read {
     answered: Option<i64>,
     failed: bool,
     text: String,
-}
-
-#[derive(Deserialize)]
-struct Sent<'a> {
-    #[serde(borrow)]
-    role: Text<'a>,
-    ts: Option<i64>,
-    content: Raw<'a>,
 }
 
 impl Reads {

@@ -1,25 +1,30 @@
 //! The messages that MiMo Code copied from other agents' stores, counts included.
 
 use foldhash::{HashMap, HashSet};
-use pawtrail_model::{Moment, Name};
+use pawtrail_model::{Key, Moment, Name};
 use rusqlite::Connection;
 
-use super::Dialect;
 use super::message::MessageData;
+use super::{Dialect, FAMILY};
 use crate::read::database::{Columns, text};
 use crate::read::json::{self, filled};
 
 #[derive(Default)]
 pub struct Imports {
     by_session: HashMap<Name, Vec<Import>>,
-    /// The time and role of each message that was brought, which a fork keeps when it copies one under a new id.
-    marks: HashSet<(Moment, Name)>,
+    /// Of each message that was brought.
+    marks: HashSet<Key>,
 }
 
 struct Import {
     millis: i64,
     /// Early builds keep no list.
     messages: Option<HashSet<Name>>,
+}
+
+/// What a fork keeps when it copies a message under a new id.
+fn mark(data: &MessageData, created: Moment) -> Key {
+    Key::of(FAMILY, (created, filled(&data.role), data.route()))
 }
 
 impl Imports {
@@ -51,14 +56,14 @@ impl Imports {
                 let [id, data] = [0, 1].map(|column| text(row, column).unwrap_or_default());
                 let Ok(data) = json::parse::<MessageData>(&data) else { continue };
                 let created = data.created(Dialect::Mimo).ok().filter(|created| self.brought(session, &id, *created));
-                self.marks.extend(created.zip(filled(&data.role).map(Name::new)));
+                self.marks.extend(created.map(|created| mark(&data, created)));
             }
         }
         Ok(())
     }
 
-    pub fn has_copy(&self, created: Moment, role: &str) -> bool {
-        !self.marks.is_empty() && self.marks.contains(&(created, role.into()))
+    pub fn has_copy(&self, data: &MessageData, created: Moment) -> bool {
+        !self.marks.is_empty() && self.marks.contains(&mark(data, created))
     }
 
     pub fn brought(&self, session: &str, message: &str, created: Moment) -> bool {

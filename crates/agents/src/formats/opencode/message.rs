@@ -69,7 +69,7 @@ impl MessageData<'_> {
         self.time.and_then(|time| time.created).and_then(moment).ok_or(Flaw::Missing("time.created"))
     }
 
-    fn route(&self) -> (Option<&str>, Option<&str>) {
+    pub fn route(&self) -> (Option<&str>, Option<&str>) {
         let model = self.model.as_ref();
         (
             filled(&self.provider_id).or(model.and_then(|model| filled(&model.provider_id))),

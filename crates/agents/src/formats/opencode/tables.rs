@@ -176,7 +176,7 @@ impl Pass<'_, '_> {
         let written = row.get(3).ok().filter(|_| self.dialect == Dialect::ZCode).and_then(Moment::from_millis);
         let created = data.created(self.dialect).or_else(|flaw| written.ok_or(flaw));
         let Some(created) = self.sink.unless_flawed(format_args!("{table} {id}"), created) else { return Ok(true) };
-        if self.imports.brought(&session_id, &id, created) || self.imports.has_copy(created, role) {
+        if self.imports.brought(&session_id, &id, created) || self.imports.has_copy(&data, created) {
             data.disown(created, self.sink);
             return Ok(true);
         }

@@ -138,6 +138,10 @@ impl Chat<'_> {
         let output = request.completion_tokens.or(metadata.output_tokens);
         if is_finished {
             sink.saw(&REQUEST_FIELDS, at, None, &[resolved.is_some(), input.is_some(), output.is_some()]);
+            // Turns from before counts were kept name no resolved model either.
+            if resolved.is_none() && input.or(output).is_none() {
+                sink.content = Content::Uncounted;
+            }
         }
         let tokens = Counts { input: Count::or_zero(input), output: Count::or_zero(output), ..Counts::default() };
         let microcredits = (request.copilot_credits.unwrap_or_default() * 1e6).round() as u64;

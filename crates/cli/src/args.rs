@@ -75,11 +75,11 @@ pub enum Command {
     Sync(sync::Arguments),
     /// Open the dashboard in a browser
     Serve(serve::Arguments),
-    /// Write calls and conversations as JSON Lines or CSV
+    /// Write calls and conversations as JSON Lines or CSV, or a bundle for another machine
     Export(export::Arguments),
-    /// Add Cursor's usage from the CSV that its dashboard exports
+    /// Add another machine's bundle, a backup, or Cursor's usage CSV
     Import(import::Arguments),
-    /// Remove conversations for good, by --session, --project, --since or --until
+    /// Remove conversations for good, by --session, --project, --machine, --since or --until
     Forget(forget::Arguments),
     /// Which agents are working, and which wait for you
     Live(live::Arguments),

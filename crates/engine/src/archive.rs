@@ -9,6 +9,7 @@ use itertools::Itertools;
 use pawtrail_history::{
     FileEdit, History, HistoryError, Policy, Reading, Synced, Thread, Threads, Titles, Within, normalised,
 };
+use pawtrail_ledger::{Machines, Projects};
 use pawtrail_model::{Key, MachineId, Moment, Name};
 use pawtrail_report::Filter;
 use pawtrail_scan::{Listings, Meter, Watch, repository_of};
@@ -29,6 +30,7 @@ pub struct Archive {
     pub history: History,
     pub threads: Threads,
     pub synced: Synced,
+    machines: Machines,
     path: PathBuf,
 }
 
@@ -38,9 +40,24 @@ impl Archive {
         outcome.map_err(|error| EngineError::at(&self.path, error))
     }
 
+    /// Its machine's name.
+    pub fn machine(&self, thread: &Thread) -> Option<&str> {
+        self.machines.name(thread.machine)
+    }
+
+    /// The same, unless that is this one.
+    pub fn other_machine(&self, thread: &Thread) -> Option<&str> {
+        self.machine(thread).filter(|name| *name != self.machines[0].name)
+    }
+
     pub fn warnings(&self, filter: &Filter) -> Vec<String> {
         let problems = self.synced.problems.iter().filter(|problem| filter.takes_agent(&problem.source.agent));
-        problems.sorted().map(ToString::to_string).collect()
+        let is_unknown = |name: &&String| {
+            let alone = Filter { machines: vec![(*name).clone()], ..Filter::default() };
+            !self.machines.iter().any(|machine| alone.takes_machine(Some(&machine.name)))
+        };
+        let unknown = filter.machines.iter().filter(is_unknown).map(|name| format!("there is no machine `{name}`"));
+        problems.sorted().map(ToString::to_string).chain(unknown).collect()
     }
 }
 
@@ -110,13 +127,43 @@ impl Engine {
         if self.history_is_in_use() { self.archive(meter).map(drop) } else { Ok(()) }
     }
 
+    pub(crate) fn open_history(&self) -> Result<History, EngineError> {
+        History::open(&self.data_dir, LONGEST_WAIT).map_err(|error| self.history_error(error))
+    }
+
     /// As it is stored, with nothing new copied.
     pub(crate) fn stored_archive(&self) -> Result<Archive, EngineError> {
-        let open = || {
-            let history = History::open(&self.data_dir, LONGEST_WAIT)?;
-            Ok(Archive { threads: history.threads()?, history, synced: Synced::default(), path: self.history_path() })
-        };
-        open().map_err(|error| self.history_error(error))
+        let history = self.open_history()?;
+        let threads = history.threads().map_err(|error| self.history_error(error))?;
+        Ok(Archive {
+            history,
+            threads,
+            machines: self.machines(),
+            synced: Synced::default(),
+            path: self.history_path(),
+        })
+    }
+
+    pub(crate) fn with_policy<T>(
+        &self,
+        machines: &Machines,
+        projects: &Projects,
+        work: impl FnOnce(&Policy) -> T,
+    ) -> T {
+        let excluded = self.excluded_projects();
+        work(&Policy {
+            machines,
+            project_of: &|machine, cwd| {
+                let machine = machines.find(machine).unwrap_or_default();
+                projects.get(machine, cwd).map_or_else(|| repository_of(cwd, self.host_of(machine)), Into::into)
+            },
+            forgotten_elsewhere: &|| {
+                let ledger = self.open_ledger().ok().and_then(|(ledger, ..)| ledger);
+                ledger.and_then(|ledger| ledger.forgotten_messages().ok()).unwrap_or_default()
+            },
+            keeps: &|thread| !is_among(thread, &excluded),
+            excluded: excluded.projects.join("\n"),
+        })
     }
 
     pub(crate) fn synced_archive(
@@ -124,31 +171,15 @@ impl Engine {
         meter: &dyn Meter,
         on_read: &(dyn Fn(Reading) + Sync),
     ) -> Result<Archive, EngineError> {
-        let (_, projects) = self.known_places();
+        let (machines, projects) = self.known_places();
         let mut discovery = self.discover(&projects, |_| true, &Listings::stored_in(&self.data_dir));
-        let excluded = self.excluded_projects();
-        let policy = Policy {
-            project_of: &|cwd| {
-                projects.get(MachineId::THIS, cwd).map_or_else(|| repository_of(cwd, &self.host), Into::into)
-            },
-            keeps: &|thread| !is_among(thread, &excluded),
-            excluded: excluded.projects.join("\n"),
-        };
-        let mut sync = || {
-            let mut history = History::open(&self.data_dir, LONGEST_WAIT)?;
-            let mut synced = history.sync(&discovery.found, &policy, meter, on_read)?;
+        let mut history = self.open_history()?;
+        let sync = |policy: &Policy| {
+            let mut synced = history.sync(&discovery.found, policy, meter, on_read)?;
             let mut threads = history.threads()?;
-            // The ledger has yet to learn of a new project, and never does of one whose agents store no counts.
-            let known: HashSet<_> = projects.of(MachineId::THIS).flat_map(|(cwd, it)| [cwd.as_str(), it]).collect();
-            let folders = threads.all().flat_map(|thread| [&thread.cwd, &thread.project]).flatten();
-            let unknown = folders.filter(|folder| !known.contains(folder.as_str())).unique();
-            let inside = self.discover_in(
-                unknown.map(|it| (MachineId::THIS, it.to_string())).collect(),
-                |_| true,
-                &mut discovery,
-            );
+            let inside = self.discover_in(unknown_folders(&threads, &machines, &projects), |_| true, &mut discovery);
             if !inside.is_empty() {
-                let more = history.sync(inside, &policy, meter, on_read)?;
+                let more = history.sync(inside, policy, meter, on_read)?;
                 if more.files_read > 0 {
                     threads = history.threads()?;
                 }
@@ -157,9 +188,11 @@ impl Engine {
                 synced.problems.extend(more.problems);
             }
             synced.problems.extend(discovery.problems.iter().cloned());
-            Ok(Archive { threads, history, synced, path: self.history_path() })
+            Ok((threads, synced))
         };
-        sync().map_err(|error| self.history_error(error))
+        let (threads, synced) =
+            self.with_policy(&machines, &projects, sync).map_err(|error| self.history_error(error))?;
+        Ok(Archive { history, threads, machines, synced, path: self.history_path() })
     }
 
     fn excluded_projects(&self) -> Filter {
@@ -182,8 +215,10 @@ impl Engine {
             let origins = settled.origin_ids().filter(|id| filter.takes_model(settled.origin(*id).model.as_deref()));
             origins.map(|id| (settled.agent(id).clone(), settled.origin(id).session.clone())).collect::<HashSet<_>>()
         });
+        let machines = (!filter.machines.is_empty()).then(|| self.machines());
         move |thread| {
             filter.takes_agent(&thread.agent)
+                && machines.as_ref().is_none_or(|machines| filter.takes_machine(machines.name(thread.machine)))
                 && filter.takes_session(&thread.session, thread.subagent.as_deref())
                 && filter.takes_project(thread.project.as_deref(), thread.cwd.as_deref())
                 && with_model
@@ -262,6 +297,17 @@ impl Engine {
         self.now = jiff::Timestamp::now().into();
         Ok(())
     }
+}
+
+/// The ledger has yet to learn of a new project, and never does of one whose agents store no counts.
+fn unknown_folders(threads: &Threads, machines: &Machines, projects: &Projects) -> Vec<(MachineId, String)> {
+    let known_on = |machine| projects.of(machine).flat_map(|(cwd, it)| [cwd, it]).map(move |it| (machine, it.as_str()));
+    let known: HashSet<_> = machines.ids().flat_map(known_on).collect();
+    let threads = threads.all().filter_map(|thread| Some((machines.find(thread.machine)?, thread)));
+    let folders = threads.flat_map(|(machine, thread)| {
+        [&thread.cwd, &thread.project].into_iter().flatten().map(move |folder| (machine, folder.as_str()))
+    });
+    folders.filter(|folder| !known.contains(folder)).unique().map(|(machine, it)| (machine, it.into())).collect()
 }
 
 fn cannot_watch(cause: impl std::fmt::Display) -> EngineError {

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
 use pawtrail_agents::AGENTS;
@@ -83,6 +84,9 @@ impl Config {
             let hint = if is_dotted_id { "\nan id with a dot needs quotes, as in [prices.\"gpt-5.9\"]" } else { "" };
             format!("{}{hint}", error.to_string().trim_end())
         })?;
+        if let Some(path) = config.homes.iter().map(|home| &home.path).duplicates().next() {
+            return Err(format!("two [[homes]] have the path {}", path.display()));
+        }
         for (id, plugin) in &config.plugins {
             plugin.check(id).map_err(|cause| format!("in [plugins.{id}]: {cause}"))?;
         }

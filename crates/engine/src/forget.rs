@@ -1,5 +1,6 @@
 //! `forget`: first what would go, and then its removal.
 
+use foldhash::HashSet;
 use pawtrail_history::{Doomed, Within};
 use pawtrail_ledger::Ledger;
 use pawtrail_model::Moment;
@@ -34,8 +35,14 @@ impl Engine {
     /// Reads what is new first, or the next sync would copy what the user has just asked to be rid of.
     pub fn plan_to_forget(&self, with_usage: bool, meter: &dyn Meter) -> Result<Forgetting, EngineError> {
         let mut filter = self.filter.clone();
-        if filter.sessions.is_empty() && filter.projects.is_empty() && filter.time == Moment::ALWAYS {
-            return Err(EngineError::wrong_call("say what to forget, with --session, --project, --since or --until"));
+        if filter.sessions.is_empty()
+            && filter.projects.is_empty()
+            && filter.machines.is_empty()
+            && filter.time == Moment::ALWAYS
+        {
+            return Err(EngineError::wrong_call(
+                "say what to forget, with --session, --project, --machine, --since or --until",
+            ));
         }
         if !filter.models.is_empty() {
             return Err(EngineError::wrong_call("messages name no model, so forget does not take --model"));
@@ -74,15 +81,17 @@ impl Engine {
         }
         if let Some(Snapshot { usage, .. }) = &plan.usage {
             let (calls, filter) = (usage.records(&plan.filter).collect::<Vec<_>>(), &plan.filter);
-            let forget = |mut ledger: Ledger| {
-                ledger.forget(|tombstones| {
-                    tombstones.add(&usage.settled, &calls, filter.time.clone(), |origin| usage.takes(filter, origin))
-                })
+            let session = |origin| (usage.settled.agent(origin), &usage.settled.origin(origin).session);
+            let sessions: HashSet<_> = calls.iter().map(|call| session(call.origin)).collect();
+            // A machine's copy of another's running total must not take that with it.
+            let takes = |origin| {
+                usage.takes(filter, origin) && (filter.machines.is_empty() || sessions.contains(&session(origin)))
             };
-            Ledger::open(&self.data_dir)
-                .and_then(forget)
-                .map_err(|error| EngineError::at(&Ledger::path(&self.data_dir), error))?;
-            self.remove_excerpts(pawtrail_model::Moment::ALWAYS.end);
+            let forget = |mut ledger: Ledger| {
+                ledger.forget(|tombstones| tombstones.add(&usage.settled, &calls, filter.time.clone(), takes))
+            };
+            Ledger::open(&self.data_dir).and_then(forget).map_err(|error| self.ledger_error(error))?;
+            self.remove_excerpts(Moment::ALWAYS.end);
         }
         Ok(())
     }

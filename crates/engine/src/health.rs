@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pawtrail_agents::Agent;
-use pawtrail_model::{AgentId, Content, Moment};
+use pawtrail_model::{AgentId, Content, Moment, SourceId};
 use pawtrail_report::{Dimension, Filter, Sums};
 use pawtrail_scan::{Listings, discover};
 
@@ -47,7 +47,7 @@ impl AgentHealth {
             Status::Problems => text::counted(self.problems.len() as u64, "problem"),
             Status::NoTokens if self.encrypted_files > 0 => "its store is encrypted, so its usage is unknown".into(),
             Status::NoTokens => "ok, but it stores no token counts".into(),
-            Status::Archived => "its logs are gone, and the ledger has their calls".into(),
+            Status::Archived => "its logs are gone or on another machine, and the ledger has their calls".into(),
             Status::Empty => "its folder holds no logs".into(),
             Status::Off => format!("off: set `enabled = true` under [agents.{}] in the config", self.agent.id),
             Status::NotFound => "not found".into(),
@@ -99,7 +99,9 @@ impl Engine {
         let roots: Vec<_> =
             roots.into_iter().filter(|root| root.agent == id).map(|root| (root.path, root.exists)).collect();
         let mut sources: Vec<_> = snapshot.sources.iter().filter(|source| source.agent.id == agent.id).collect();
-        let ever = snapshot.usage.settled.sources.iter().filter(|source| source.agent == id).count();
+        let settled = &snapshot.usage.settled;
+        let is_read_here = |place| settled.machine_of(SourceId(place)).is_none_or(|machine| machine.ledger.is_none());
+        let ever = (0..).zip(&settled.sources).filter(|(place, it)| it.agent == id && is_read_here(*place)).count();
         let archived_files = ever.saturating_sub(sources.len());
         sources.retain(|source| source.is_own());
         let own = snapshot.warnings.iter().filter(|warning| warning.agent.as_ref() == Some(&id));

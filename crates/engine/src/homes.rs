@@ -10,12 +10,12 @@ use pawtrail_model::{Machine, MachineId, SourceName};
 use pawtrail_scan::{Discovery, Found, Listings, Target, discover};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::Engine;
+use crate::{Engine, EngineError};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct HomeConfig {
-    path: PathBuf,
+    pub path: PathBuf,
     #[serde(default, deserialize_with = "platform")]
     platform: Option<Platform>,
     machine: MachineName,
@@ -91,6 +91,10 @@ impl Engine {
         let machines = ledger.machines(&self.configured_machines)?;
         let projects = ledger.projects(&machines)?;
         Ok((Some(ledger), machines, projects))
+    }
+
+    pub(crate) fn ledger_error(&self, error: LedgerError) -> EngineError {
+        EngineError::at(&Ledger::path(&self.data_dir), error)
     }
 
     pub(crate) fn without_ledger(&self) -> (Option<Ledger>, Machines, Projects) {

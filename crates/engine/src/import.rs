@@ -1,13 +1,19 @@
 //! Brings in usage that no store on this machine holds.
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use foldhash::HashSet;
-use pawtrail_agents::{CURSOR, read_usage_export};
+use pawtrail_agents::{CURSOR, ExportError, read_usage_export};
 use pawtrail_ledger::{Ledger, LedgerError, Unsaved};
 use pawtrail_model::{AgentId, Batch, Bookmark, Change, SourceName, Update, settle};
 
-use crate::{Engine, EngineError};
+use crate::bundle::{SNIFFED, is_bundle};
+use crate::{Bundle, Engine, EngineError};
+
+/// Over two million rows.
+const LARGEST_CSV: u64 = 256 << 20;
 
 pub struct Imported {
     /// Those with any tokens or cost.
@@ -16,20 +22,61 @@ pub struct Imported {
     pub new_tokens: u64,
 }
 
+/// A file that has been read and checked, and of which nothing is imported yet.
+pub enum Import {
+    Bundle(Box<Bundle>),
+    CursorUsage(Box<CursorUsage>),
+}
+
+pub struct CursorUsage {
+    source: SourceName,
+    batch: Batch,
+}
+
 impl Engine {
+    /// The content says which kind it is. `-` stands for standard input.
+    pub fn open_import(&self, file: &Path) -> Result<Import, EngineError> {
+        let is_piped = file == Path::new("-");
+        let name = if is_piped { Path::new("standard input") } else { file };
+        let failed = |error: io::Error| EngineError::at(name, error);
+        let mut input: Box<dyn BufRead> = if is_piped {
+            Box::new(io::stdin().lock())
+        } else {
+            Box::new(BufReader::new(File::open(file).map_err(failed)?))
+        };
+        let mut bytes = Vec::new();
+        input.by_ref().take(SNIFFED).read_to_end(&mut bytes).map_err(failed)?;
+        let refusal = |cause: &str| EngineError::at(name, format!("{cause}. Nothing was imported"));
+        if bytes.is_empty() {
+            return Err(refusal("it is empty"));
+        }
+        if is_bundle(&bytes) {
+            return Ok(Import::Bundle(self.open_bundle(&name.display().to_string(), &bytes, input)?.into()));
+        }
+        input.take(LARGEST_CSV).read_to_end(&mut bytes).map_err(failed)?;
+        if bytes.len() as u64 > LARGEST_CSV {
+            return Err(refusal(&format!(
+                "it is no bundle, and over the limit of {} MiB for a CSV",
+                LARGEST_CSV >> 20
+            )));
+        }
+        let batch = read_usage_export(&bytes).map_err(|error| match error {
+            ExportError::NoHeader => refusal(&format!("{error}. Nor is it a bundle, which `export --bundle` writes")),
+            _ => refusal(&error.to_string()),
+        })?;
+        let path = if is_piped { name.into() } else { std::path::absolute(file).map_err(failed)? };
+        let source = SourceName { agent: AgentId::new(CURSOR.id), path: path.to_string_lossy().into_owned() };
+        Ok(Import::CursorUsage(CursorUsage { source, batch }.into()))
+    }
+
     /// Adds the rows of Cursor's usage CSV that the ledger lacks and was not told to forget.
-    pub fn import(&self, file: &Path) -> Result<Imported, EngineError> {
+    pub fn import_cursor_usage(&self, usage: CursorUsage) -> Result<Imported, EngineError> {
         if !self.targets.iter().any(|target| target.agent.id == CURSOR.id) {
             return Err(EngineError::wrong_call(
                 "Cursor is switched off in the config, so no report would show its usage",
             ));
         }
-        let bytes = std::fs::read(file).map_err(|error| EngineError::at(file, error))?;
-        let batch = read_usage_export(&bytes)
-            .map_err(|error| EngineError::at(file, format!("{error}. Nothing was imported")))?;
-        let path = std::path::absolute(file).map_err(|error| EngineError::at(file, error))?;
-        let source = SourceName { agent: AgentId::new(CURSOR.id), path: path.to_string_lossy().into_owned() };
-        self.add_new_calls(source, batch).map_err(|error| EngineError::at(&Ledger::path(&self.data_dir), error))
+        self.add_new_calls(usage.source, usage.batch).map_err(|error| self.ledger_error(error))
     }
 
     fn add_new_calls(&self, source: SourceName, mut batch: Batch) -> Result<Imported, LedgerError> {

@@ -4,6 +4,7 @@
 //! returns a [`Snapshot`], which answers every question about usage. Front ends only draw what they are given.
 
 mod archive;
+mod bundle;
 mod config;
 pub mod diff;
 mod error;
@@ -34,12 +35,13 @@ mod transcript;
 mod watch;
 
 pub use archive::Archive;
+pub use bundle::{Bundle, BundleOptions, Bundled, ExportError, Merged};
 pub use error::EngineError;
 pub use files::{Change, EditedFile};
 pub use follower::{Current, Follow, Follower};
 pub use forget::Forgetting;
 pub use health::{AgentHealth, Status};
-pub use import::Imported;
+pub use import::{CursorUsage, Import, Imported};
 pub use limits::{BlockEstimate, BudgetStatus, Level, Limits, Period, QuotaStatus};
 pub use live_sessions::LiveSession;
 pub use overview::Overview;

@@ -14,6 +14,8 @@ pub struct Resumption {
     pub command: Vec<String>,
     /// Where the session began, which is where its agent looks for it.
     pub folder: Option<PathBuf>,
+    /// The machine that has it, if this one has no copy.
+    pub elsewhere: Option<String>,
 }
 
 impl Engine {
@@ -21,17 +23,15 @@ impl Engine {
         let settled = &snapshot.usage.settled;
         // A session that was never answered is in the archive alone.
         let archive = self.history_is_in_use().then(|| self.archive(&())).transpose()?;
-        let threads = || {
-            archive
-                .iter()
-                .flat_map(|archive| archive.threads.all())
-                .filter(|thread| self.filter.takes_agent(&thread.agent))
-        };
-        let origins = settled.origin_ids().filter(|origin| self.filter.takes_agent(settled.agent(*origin)));
-        let ids = origins
-            .map(|origin| settled.origin(origin).session.as_str())
-            .chain(threads().map(|thread| thread.session.as_str()));
-        let session = the_one_session(start_of_id, ids)?;
+        let threads = || archive.iter().flat_map(|it| it.threads.all().map(|thread| (thread, it.machine(thread))));
+        let counted = settled.origin_ids().map(|id| (settled.agent(id), settled.origin(id), settled.machine(id)));
+        let copies = (counted.map(|(agent, origin, machine)| (agent, origin.session.as_str(), machine)))
+            .chain(threads().map(|(thread, machine)| (&thread.agent, thread.session.as_str(), machine)))
+            .filter(|(agent, _, machine)| self.filter.takes_agent(agent) && self.filter.takes_machine(*machine));
+        let copies: Vec<_> = copies.map(|(_, session, machine)| (session, machine)).collect();
+        let session = the_one_session(start_of_id, copies.iter().map(|(session, _)| *session))?;
+        let machines = || copies.iter().filter(|(id, _)| *id == session).filter_map(|(_, machine)| *machine);
+        let is_here = machines().any(|name| settled.machines.first().is_some_and(|this| this.name == name));
 
         let mut filter = Filter { agents: self.filter.agents.clone(), ..Filter::default() };
         filter.only_session(session);
@@ -40,7 +40,10 @@ impl Engine {
             .records(&filter)
             .min_by_key(|call| (settled.origin(call.origin).subagent.is_some(), call.at));
         let counted = first_call.map(|call| (settled.agent(call.origin), &settled.origin(call.origin).cwd));
-        let archived = || threads().find(|thread| thread.session == session).map(|thread| (&thread.agent, &thread.cwd));
+        let archived = || {
+            let mut threads = threads().map(|(thread, _)| thread).filter(|thread| filter.takes_agent(&thread.agent));
+            threads.find(|thread| thread.session == session).map(|thread| (&thread.agent, &thread.cwd))
+        };
         let failure = |cause: String| EngineError::Failure(format!("cannot resume {session}: {cause}"));
         let (agent, cwd) =
             counted.or_else(archived).ok_or_else(|| failure("all of its calls are another session's".into()))?;
@@ -57,6 +60,7 @@ impl Engine {
             session: session.into(),
             command: entry.resume.iter().map(|word| word.replace("{session}", session)).collect(),
             folder: cwd.as_deref().map(PathBuf::from),
+            elsewhere: machines().min().filter(|_| !is_here).map(Into::into),
         })
     }
 }

@@ -16,7 +16,8 @@ CREATE TABLE thread (
   subagent TEXT,
   cwd TEXT,
   project TEXT,
-  branch TEXT
+  branch TEXT,
+  machine INTEGER NOT NULL -- its key in the ledger
 ) STRICT;
 
 -- The text of some messages, packed and compressed.
@@ -47,7 +48,7 @@ CREATE TABLE title (
   session TEXT,
   text TEXT NOT NULL,
   rank INTEGER NOT NULL, -- 0 from the first prompt, 1 by a model, 2 by the user, 3 forgotten
-  at INTEGER,
+  at INTEGER,            -- for rank 0, when that prompt was; else, for an imported one, when it was sent
   prompt INTEGER,        -- for rank 0, that message's key
   PRIMARY KEY (agent, session)
 ) STRICT, WITHOUT ROWID;

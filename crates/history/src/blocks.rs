@@ -79,6 +79,11 @@ impl<'a> Texts<'a> {
 
     /// A damaged block costs only its own messages, which say so.
     pub fn get(&mut self, block: i64, message: i64) -> Result<Text> {
+        let text = self.intact(block, message)?;
+        Ok(text.unwrap_or_else(|| Text { body: "[damaged in the archive]".into(), ..Text::default() }))
+    }
+
+    pub fn intact(&mut self, block: i64, message: i64) -> Result<Option<Text>> {
         let known = self.recent.iter().position(|(id, _)| *id == block).map(|place| self.recent.remove(place).1);
         let texts = match known.map_or_else(|| read(self.connection, block).map(Rc::new), Ok) {
             Err(HistoryError::Damaged) => Rc::default(),
@@ -87,6 +92,6 @@ impl<'a> Texts<'a> {
         let text = texts.binary_search_by_key(&message, |(id, ..)| *id).map(|place| texts[place].2.clone());
         self.recent.insert(0, (block, texts));
         self.recent.truncate(Self::KEPT);
-        Ok(text.unwrap_or_else(|_| Text { body: "[damaged in the archive]".into(), ..Text::default() }))
+        Ok(text.ok())
     }
 }

@@ -3,16 +3,17 @@
 use std::sync::Mutex;
 
 use pawtrail_agents::Conversations;
+use pawtrail_ledger::MachineKey;
 use pawtrail_model::{AgentId, Key, Message, Name, Origin, Role, Title};
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::{self, Text};
-use crate::store::{Incoming, Writer};
-use crate::{HistoryError, Result};
+use crate::store::{Incoming, Writer, stored_key};
+use crate::{HistoryError, Result, Thread};
 
 /// Of one message, its edits included. Agents cut tool output well below this themselves.
 const LONGEST_TEXT: usize = 256 << 10;
-const BLOCK_SIZE: usize = 96 << 10;
+pub(crate) const BLOCK_SIZE: usize = 96 << 10;
 const LARGEST_BLOCK: usize = 4 << 20;
 /// More than run at once. An interrupted call never gets a result, and must not be kept for ever.
 const MOST_WAITING: usize = 64;
@@ -28,6 +29,7 @@ pub(crate) struct Waiting {
 pub(crate) struct Collector<'a, 'b> {
     writer: &'a Mutex<Writer<'b>>,
     agent: AgentId,
+    machine: MachineKey,
     waiting: Vec<Waiting>,
     buffered: Vec<Incoming>,
     buffered_bytes: usize,
@@ -36,8 +38,17 @@ pub(crate) struct Collector<'a, 'b> {
 }
 
 impl<'a, 'b> Collector<'a, 'b> {
-    pub fn new(writer: &'a Mutex<Writer<'b>>, agent: AgentId, waiting: Vec<Waiting>) -> Self {
-        Self { writer, agent, waiting, buffered: Vec::new(), buffered_bytes: 0, titles: Vec::new(), failure: None }
+    pub fn new(writer: &'a Mutex<Writer<'b>>, agent: AgentId, machine: MachineKey, waiting: Vec<Waiting>) -> Self {
+        Self {
+            writer,
+            agent,
+            machine,
+            waiting,
+            buffered: Vec::new(),
+            buffered_bytes: 0,
+            titles: Vec::new(),
+            failure: None,
+        }
     }
 
     /// Returns the calls that still wait.
@@ -54,7 +65,7 @@ impl<'a, 'b> Collector<'a, 'b> {
         if self.buffered.is_empty() {
             return Ok(());
         }
-        let (id, block) = Writer::of(self.writer).admit(&self.agent, std::mem::take(&mut self.buffered))?;
+        let (id, block) = Writer::of(self.writer).admit(std::mem::take(&mut self.buffered))?;
         if !block.is_empty() {
             let packed = blocks::pack(&block)?;
             Writer::of(self.writer).add_block(id, &packed)?;
@@ -87,10 +98,15 @@ impl Conversations for Collector<'_, '_> {
         let call = self.pair(&message);
         let Message { key, at, role, text, tool, edits } = message;
         let text = within_limit(Text { body: text, edits, cut_bytes: 0 });
-        self.buffered_bytes += text.pieces().map(str::len).sum::<usize>() + size_of::<Incoming>() / 4;
         let (name, failed) = tool.map_or((None, false), |tool| (tool.name, tool.failed));
-        let (call, tool) = call.map_or((None, name.clone()), |call| (Some(call.key), call.tool.or(name)));
-        self.buffered.push(Incoming { origin: origin.owned(), key, at, role, tool, call, failed, text });
+        let (call, tool) = call.map_or((None, name.clone()), |call| (Some(stored_key(call.key)), call.tool.or(name)));
+        let [subagent, cwd, branch] = [origin.subagent, origin.cwd, origin.branch].map(|text| text.map(Name::new));
+        let (agent, session, machine) = (self.agent.clone(), origin.session.into(), self.machine);
+        let thread = Thread { agent, session, subagent, cwd, project: None, branch, machine };
+        let (precedence, key) = (origin.precedence, stored_key(key));
+        let message = Incoming { thread, precedence, key, at, role, tool, call, failed, text };
+        self.buffered_bytes += message.size();
+        self.buffered.push(message);
         // Only an answer says whose the messages before it are, so a block ends with one where it can.
         let is_answer = matches!(role, Role::Answer | Role::ToolCall);
         if self.buffered_bytes > if is_answer { BLOCK_SIZE } else { LARGEST_BLOCK } {
@@ -109,7 +125,7 @@ impl Conversations for Collector<'_, '_> {
             .iter_mut()
             .rev()
             .take_while(is_unplaced)
-            .for_each(|message| message.origin.session = session.into());
+            .for_each(|message| message.thread.session = session.into());
     }
 }
 

@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 use itertools::Itertools;
 use pawtrail_model::{AgentId, Name};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Params, params};
 
 use crate::entries::IS_WITHIN;
-use crate::{History, HistoryError, Result, Within, blocks};
+use crate::{History, HistoryError, Result, Threads, Within, blocks};
 
 /// What forgetting would remove.
 pub struct Doomed {
@@ -20,7 +20,26 @@ impl Doomed {
     }
 }
 
+pub(crate) fn keys(connection: &Connection) -> rusqlite::Result<Vec<i64>> {
+    connection.prepare("SELECT key FROM forgotten")?.query_map([], |row| row.get(0))?.collect()
+}
+
 impl History {
+    /// The keys of the messages that were removed.
+    pub fn forgotten(&self) -> Result<Vec<i64>> {
+        Ok(keys(&self.connection)?)
+    }
+
+    /// Removes what another archive has forgotten, and returns how many messages that is.
+    pub fn forget_keys(&mut self, keys: &[i64]) -> Result<usize> {
+        let query = "SELECT id, thread FROM message WHERE key IN (SELECT value FROM json_each(?))";
+        let doomed = self.doomed_by(query, [format!("[{}]", keys.iter().join(","))], &self.threads()?)?;
+        if doomed.messages() > 0 {
+            self.forget(&doomed)?;
+        }
+        Ok(doomed.messages())
+    }
+
     /// A message goes with the session that it began in, and so from every fork too. Where that cannot be told, it
     /// goes with either.
     pub fn doomed(&self, within: &Within) -> Result<Doomed> {
@@ -28,13 +47,16 @@ impl History {
             "SELECT id, thread FROM message WHERE {IS_WITHIN} UNION SELECT id, thread FROM
              (SELECT id, co_owner.thread, at FROM co_owner JOIN message ON id = message) WHERE {IS_WITHIN}"
         );
+        self.doomed_by(&query, within.parameters(), within.threads)
+    }
+
+    /// The query gives messages with their threads.
+    fn doomed_by(&self, query: &str, parameters: impl Params, threads: &Threads) -> Result<Doomed> {
         let mut doomed = Doomed { messages: HashSet::default(), sessions: HashSet::default() };
-        for row in self.connection.prepare(&query)?.query_map(within.parameters(), |row| <(i64, i64)>::try_from(row))? {
+        for row in self.connection.prepare(query)?.query_map(parameters, |row| <(i64, i64)>::try_from(row))? {
             let (message, thread) = row?;
             doomed.messages.insert(message);
-            doomed
-                .sessions
-                .extend(within.threads.get(thread).map(|thread| (thread.agent.clone(), thread.session.clone())));
+            doomed.sessions.extend(threads.get(thread).map(|thread| (thread.agent.clone(), thread.session.clone())));
         }
         Ok(doomed)
     }

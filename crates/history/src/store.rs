@@ -4,23 +4,36 @@ use std::sync::{Mutex, MutexGuard};
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use pawtrail_model::{AgentId, Key, Moment, Name, Origin, Role, Title};
+use pawtrail_model::{AgentId, Key, Moment, Name, Role, Title};
 use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
 use crate::blocks::{Block, Text};
-use crate::{Policy, Result, Thread, paths, threads};
+use crate::{Policy, Result, Thread, forget, paths, threads};
 
 const LONGEST_TITLE: usize = 200;
 
-pub(crate) struct Incoming {
-    pub origin: Origin,
-    pub key: Key,
-    pub at: Moment,
-    pub role: Role,
-    pub tool: Option<Name>,
-    pub call: Option<Key>,
-    pub failed: bool,
+/// A message on its way into an archive, from a store or in a bundle.
+#[derive(Serialize, Deserialize)]
+pub struct Incoming {
+    /// From a store, it has no project yet.
+    pub thread: Thread,
+    pub(crate) precedence: i64,
+    #[serde(with = "postcard::fixint::le")]
+    pub(crate) key: i64,
+    pub(crate) at: Moment,
+    pub(crate) role: Role,
+    pub(crate) tool: Option<Name>,
+    pub(crate) call: Option<i64>,
+    pub(crate) failed: bool,
     pub text: Text,
+}
+
+impl Incoming {
+    /// About what it takes when it is packed.
+    pub(crate) fn size(&self) -> usize {
+        self.text.pieces().map(str::len).sum::<usize>() + size_of::<Self>() / 4
+    }
 }
 
 pub(crate) fn stored_key(key: Key) -> i64 {
@@ -33,7 +46,7 @@ pub(crate) struct Writer<'a> {
     policy: &'a Policy<'a>,
     /// Without their projects, which are resolved once. `None` for a thread that is left out.
     ids: HashMap<Thread, Option<i64>>,
-    sessions: HashMap<i64, (Name, Option<Name>)>,
+    sessions: HashMap<i64, (Name, Option<Name>, Option<&'a str>)>,
     archived: HashSet<(AgentId, Name)>,
     forgotten: HashSet<i64>,
     last_block: i64,
@@ -42,8 +55,7 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(connection: &'a mut Connection, policy: &'a Policy) -> Result<Self> {
-        let forgotten =
-            connection.prepare("SELECT key FROM forgotten")?.query_map([], |row| row.get(0))?.try_collect()?;
+        let forgotten = forget::keys(connection)?.into_iter().chain((policy.forgotten_elsewhere)()).collect();
         let last_block = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'block'";
         let last_block = connection.query_one(last_block, [], |row| row.get(0))?;
         let known = threads::stored(connection)?;
@@ -62,28 +74,30 @@ impl<'a> Writer<'a> {
 
     fn remember(&mut self, thread: Thread, id: Option<i64>) {
         if let Some(id) = id {
-            self.sessions.insert(id, (thread.session.clone(), thread.subagent.clone()));
+            let machine = self.policy.machines.name(thread.machine);
+            self.sessions.insert(id, (thread.session.clone(), thread.subagent.clone(), machine));
             self.archived.insert((thread.agent.clone(), thread.session.clone()));
         }
         self.ids.insert(Thread { project: None, ..thread }, id);
     }
 
-    fn thread_id(&mut self, agent: &AgentId, origin: &Origin) -> Result<Option<i64>> {
-        let Origin { session, subagent, cwd, branch, .. } = origin.clone();
-        let mut thread = Thread { agent: agent.clone(), session, subagent, cwd, project: None, branch };
+    fn thread_id(&mut self, given: &Thread) -> Result<Option<i64>> {
+        let mut thread = Thread { project: None, ..given.clone() };
         if let Some(known) = self.ids.get(&thread) {
             return Ok(*known);
         }
-        thread.project = thread.cwd.as_deref().map(|cwd| (self.policy.project_of)(cwd).into());
-        let mut statement = self.connection.prepare_cached("INSERT INTO thread VALUES (NULL, ?, ?, ?, ?, ?, ?)")?;
-        let Thread { session, subagent, cwd, project, branch, .. } = &thread;
+        let located = || Some((self.policy.project_of)(given.machine, given.cwd.as_deref()?).into());
+        thread.project = given.project.clone().or_else(located);
+        let mut statement = self.connection.prepare_cached("INSERT INTO thread VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
+        let Thread { agent, session, subagent, cwd, project, branch, machine } = &thread;
         let values = params![
             agent.as_str(),
             session.as_str(),
             subagent.as_deref(),
             cwd.as_deref(),
             project.as_deref(),
-            branch.as_deref()
+            branch.as_deref(),
+            machine.0
         ];
         let id = (self.policy.keeps)(&thread).then(|| statement.insert(values)).transpose()?;
         drop(statement);
@@ -92,17 +106,18 @@ impl<'a> Writer<'a> {
     }
 
     /// Returns the texts that are new, and the id of the block that they must be added as.
-    pub fn admit(&mut self, agent: &AgentId, messages: Vec<Incoming>) -> Result<(i64, Block)> {
+    pub fn admit(&mut self, messages: Vec<Incoming>) -> Result<(i64, Block)> {
         self.last_block += 1;
         let (mut block, mut titled) = (Block::new(), None);
         for mut message in messages {
-            let key = stored_key(message.key);
+            let key = message.key;
             if self.forgotten.contains(&key) {
                 continue;
             }
-            let Some(thread) = self.thread_id(agent, &message.origin)? else { continue };
+            let Some(thread) = self.thread_id(&message.thread)? else { continue };
             if message.role == Role::Prompt && titled.replace(thread) != Some(thread) {
-                self.title(agent, &message.origin.session, &message.text.body, 0, Some((message.at, key)))?;
+                let Thread { agent, session, .. } = &message.thread;
+                self.title(agent, session, &message.text.body, 0, Some((message.at, key)))?;
             }
             match self.insert(&message, thread)? {
                 Some(id) => {
@@ -123,20 +138,10 @@ impl<'a> Writer<'a> {
 
     /// `None` if the archive has a copy.
     fn insert(&self, message: &Incoming, thread: i64) -> Result<Option<i64>> {
-        let Incoming { origin, key, at, role, tool, call, failed, .. } = message;
+        let Incoming { precedence, key, at, role, tool, call, failed, .. } = message;
         let statement = "INSERT OR IGNORE INTO message VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let (key, call) = (stored_key(*key), call.map(stored_key));
-        let values = params![
-            key,
-            thread,
-            origin.precedence,
-            at.millis(),
-            *role as u8,
-            tool.as_deref(),
-            call,
-            failed,
-            self.last_block
-        ];
+        let values =
+            params![key, thread, precedence, at.millis(), *role as u8, tool.as_deref(), call, failed, self.last_block];
         let is_new = self.connection.prepare_cached(statement)?.execute(values)? == 1;
         Ok(is_new.then(|| self.connection.last_insert_rowid()))
     }
@@ -144,7 +149,7 @@ impl<'a> Writer<'a> {
     /// Passes a result's failure on to its call, and lists the files that a message edits.
     fn note_outcome(&self, id: i64, message: &mut Incoming) -> Result<()> {
         let run = |statement, value| self.connection.prepare_cached(statement)?.execute([value]);
-        if let Some(call) = message.call.map(stored_key) {
+        if let Some(call) = message.call {
             if message.failed {
                 run("UPDATE message SET failed = 1 WHERE key = ?", call)?;
             }
@@ -153,7 +158,7 @@ impl<'a> Writer<'a> {
             }
         }
         for edit in &mut message.text.edits {
-            edit.path = paths::normalised(&edit.path, message.origin.cwd.as_deref());
+            edit.path = paths::normalised(&edit.path, message.thread.cwd.as_deref());
             if !message.failed {
                 self.connection
                     .prepare_cached("INSERT OR IGNORE INTO edit VALUES (?, ?)")?
@@ -163,15 +168,17 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// The same order as the ledger's: precedence, then time, then the session's id.
+    /// The same order as the ledger's: precedence, then time, then the session's id, then the machine's name.
     fn contest(&self, copy: &Incoming, thread: i64) -> Result<()> {
         let mut statement =
             self.connection.prepare_cached("SELECT id, thread, precedence, at FROM message WHERE key = ?")?;
-        let owner =
-            statement.query_row([stored_key(copy.key)], |row| <(i64, i64, i64, i64)>::try_from(row)).optional()?;
+        let owner = statement.query_row([copy.key], |row| <(i64, i64, i64, i64)>::try_from(row)).optional()?;
         let Some((id, owner, precedence, at)) = owner else { return Ok(()) };
-        let (theirs, ours) = ((precedence, at), (copy.origin.precedence, copy.at.millis()));
-        if ours == theirs && owner != thread {
+        let (theirs, ours) = ((precedence, at), (copy.precedence, copy.at.millis()));
+        // Another machine's copy of the same session is no rival: the first name owns it, as in the ledger.
+        let both = self.sessions.get(&thread).zip(self.sessions.get(&owner));
+        let is_mirror = both.is_some_and(|(one, other)| (&one.0, &one.1) == (&other.0, &other.1) && one.2 != other.2);
+        if ours == theirs && owner != thread && !is_mirror {
             let mut statement =
                 self.connection.prepare_cached("INSERT OR IGNORE INTO co_owner VALUES (?1, ?3), (?2, ?3)")?;
             statement.execute([owner, thread, id])?;
@@ -188,9 +195,13 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    pub fn has_session(&self, agent: &AgentId, session: &Name) -> bool {
+        self.archived.contains(&(agent.clone(), session.clone()))
+    }
+
     /// A title tells of its conversation, so one that is not archived gets none.
     pub fn set_title(&mut self, agent: &AgentId, title: &Title) -> Result<()> {
-        if self.archived.contains(&(agent.clone(), title.session.clone())) {
+        if self.has_session(agent, &title.session) {
             self.title(agent, &title.session, &title.text, 1 + u8::from(title.chosen_by_user), None)?;
         }
         Ok(())

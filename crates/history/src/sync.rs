@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 use itertools::Itertools;
+use pawtrail_ledger::{MachineKey, Machines};
 use pawtrail_model::{AgentId, Bookmark, Change, Update};
 use pawtrail_scan::{Found, Meter, Problem, in_parallel};
 use rusqlite::{Connection, params};
@@ -14,11 +15,14 @@ use crate::{History, Result, Thread};
 
 /// A commit after about this much reading, so that a killed run keeps most of its work.
 const ROUND_BYTES: u64 = 512 << 20;
-const WRITING_CACHE_KIB: i64 = 24 << 10;
+pub(crate) const WRITING_CACHE_KIB: i64 = 24 << 10;
 
 /// What to keep, and under which project.
 pub struct Policy<'a> {
-    pub project_of: &'a (dyn Fn(&str) -> String + Sync),
+    pub machines: &'a Machines,
+    pub project_of: &'a (dyn Fn(MachineKey, &str) -> String + Sync),
+    /// The keys of messages that other machines have forgotten.
+    pub forgotten_elsewhere: &'a (dyn Fn() -> Vec<i64> + Sync),
     pub keeps: &'a (dyn Fn(&Thread) -> bool + Sync),
     /// Says what `keeps` leaves out. When it changes, every source is read again.
     pub excluded: String,
@@ -70,7 +74,8 @@ impl History {
         let writer = Mutex::new(Writer::new(&mut self.connection, policy)?);
         let read = |found: &Found, from: Option<&Bookmark>| -> Result<Option<Problem>> {
             let waiting = before(found).map(|(_, waiting)| waiting.clone()).unwrap_or_default();
-            let mut collector = Collector::new(&writer, AgentId::new(found.agent.id), waiting);
+            let machine = policy.machines.key(policy.machines.holding(&found.path));
+            let mut collector = Collector::new(&writer, AgentId::new(found.agent.id), machine, waiting);
             let outcome = found.read(from, Some(&mut collector));
             let waiting = collector.finish()?;
             let update = match outcome {

@@ -1,11 +1,13 @@
 use foldhash::HashMap;
+use pawtrail_ledger::MachineKey;
 use pawtrail_model::{AgentId, Lineage, Name};
 use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
 
 use crate::{History, Result};
 
-/// A session's or a subagent's messages in one folder and branch.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A session's or a subagent's messages in one folder and branch of one machine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Thread {
     pub agent: AgentId,
     /// For a subagent, the session above it.
@@ -14,6 +16,7 @@ pub struct Thread {
     pub cwd: Option<Name>,
     pub project: Option<Name>,
     pub branch: Option<Name>,
+    pub machine: MachineKey,
 }
 
 #[derive(Default)]
@@ -57,9 +60,9 @@ pub(crate) fn stored(connection: &Connection) -> rusqlite::Result<HashMap<i64, T
     let thread = |row: &rusqlite::Row| {
         let (agent, session) = (AgentId::new(row.get_ref(1)?.as_str()?), name(row, 2)?.unwrap_or_default());
         let (subagent, cwd, project, branch) = (name(row, 3)?, name(row, 4)?, name(row, 5)?, name(row, 6)?);
-        Ok((row.get(0)?, Thread { agent, session, subagent, cwd, project, branch }))
+        Ok((row.get(0)?, Thread { agent, session, subagent, cwd, project, branch, machine: MachineKey(row.get(7)?) }))
     };
-    let query = "SELECT id, agent, session, subagent, cwd, project, branch FROM thread";
+    let query = "SELECT id, agent, session, subagent, cwd, project, branch, machine FROM thread";
     connection.prepare(query)?.query_map([], thread)?.collect()
 }
 

@@ -9,6 +9,26 @@ pub(crate) fn stored(connection: &Connection) -> Result<Tombstones, LedgerError>
     packed.map_or_else(|| Ok(Tombstones::default()), |packed| packing::unpack(&packed).ok_or(LedgerError::Damaged))
 }
 
+/// Removes from the file what the tombstones cover. It is gone from free pages only after a `VACUUM`.
+pub(crate) fn store_and_apply(connection: &Connection, tombstones: &Tombstones) -> Result<(), LedgerError> {
+    connection.execute("INSERT OR REPLACE INTO tombstones VALUES (1, ?)", [packing::pack(tombstones)])?;
+    let ids: Vec<i64> =
+        connection.prepare("SELECT id FROM segment")?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    for id in ids {
+        let packed: Vec<u8> =
+            connection.prepare_cached("SELECT records FROM segment WHERE id = ?")?.query_row([id], |row| row.get(0))?;
+        let Ok(mut batch) = packing::batch(&packed) else { continue };
+        tombstones.apply(&mut batch);
+        let left = packing::pack(&batch);
+        if left != packed {
+            connection.prepare_cached("UPDATE segment SET records = ? WHERE id = ?")?.execute(params![left, id])?;
+        }
+    }
+    // A scan that began before this must not save what it read.
+    connection.execute("UPDATE source SET revision = revision + 1", [])?;
+    Ok(())
+}
+
 impl Ledger {
     /// Lets `add` add to the tombstones, and removes what they then cover from the file.
     pub fn forget(&mut self, add: impl FnOnce(&mut Tombstones)) -> Result<(), LedgerError> {
@@ -16,26 +36,7 @@ impl Ledger {
         let transaction = self.connection.transaction()?;
         let mut tombstones = stored(&transaction)?;
         add(&mut tombstones);
-        transaction.execute("INSERT OR REPLACE INTO tombstones VALUES (1, ?)", [packing::pack(&tombstones)])?;
-        let ids: Vec<i64> = transaction
-            .prepare("SELECT id FROM segment")?
-            .query_map([], |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
-        for id in ids {
-            let packed: Vec<u8> = transaction
-                .prepare_cached("SELECT records FROM segment WHERE id = ?")?
-                .query_row([id], |row| row.get(0))?;
-            let Ok(mut batch) = packing::batch(&packed) else { continue };
-            tombstones.apply(&mut batch);
-            let left = packing::pack(&batch);
-            if left != packed {
-                transaction
-                    .prepare_cached("UPDATE segment SET records = ? WHERE id = ?")?
-                    .execute(params![left, id])?;
-            }
-        }
-        // A scan that began before this must not save what it read.
-        transaction.execute("UPDATE source SET revision = revision + 1", [])?;
+        store_and_apply(&transaction, &tombstones)?;
         transaction.commit()?;
         Ok(self.connection.execute_batch("VACUUM")?)
     }

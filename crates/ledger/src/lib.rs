@@ -3,6 +3,7 @@
 //! It is one SQLite file, migrated and never rebuilt, with no conversation text. Each source has a bookmark and a few
 //! segments: packed batches, one more for each append, of which small ones are merged. [`Ledger::load`] pours them all
 //! into [`Records`](pawtrail_model::Records), and [`Ledger::save`] stores what a scan found as [`Unsaved`] updates.
+//! Sources go to another ledger as [`SentSource`]s, and [`Ledger::receive`] takes them in.
 
 mod forget;
 mod load;
@@ -10,6 +11,7 @@ mod machines;
 mod packing;
 mod private;
 mod projects;
+mod receive;
 mod save;
 mod send;
 
@@ -21,9 +23,10 @@ pub use load::{Contents, StoredSource};
 pub use machines::{MachineKey, Machines};
 pub use private::{Schema, create_private_file, create_private_folder, try_lock};
 pub use projects::{Located, Projects};
+pub use receive::Receipt;
 use rusqlite::Connection;
 pub use save::Unsaved;
-pub use send::Held;
+pub use send::{Held, SentMachine, SentSource};
 
 const SCHEMA: Schema = Schema { file_name: "ledger.db", migrations: &[include_str!("../migrations/01-records.sql")] };
 const LONGEST_WAIT: Duration = Duration::from_secs(5);

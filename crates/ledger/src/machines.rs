@@ -3,8 +3,9 @@
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use pawtrail_model::{Key, Machine, MachineId, Name};
+use pawtrail_model::{Key, Machine, MachineId, Moment, Name};
 use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
 use crate::load::row_id;
 use crate::{Ledger, LedgerError, packing};
@@ -19,7 +20,7 @@ pub struct Machines {
 }
 
 /// Stands for a machine in this data folder's files, whatever its name is or becomes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct MachineKey(pub i64);
 
 impl MachineKey {
@@ -97,16 +98,24 @@ impl Ledger {
         if let Some(name) = first_name.filter(|_| !machines.is_named) {
             machines.all[0].name = name.into();
         }
-        let mut statement = self.connection.prepare("SELECT id, packed FROM machine")?;
-        for row in statement.query_map([], |row| <(i64, Vec<u8>)>::try_from(row))? {
-            let (key, packed) = row?;
-            if configured.find(MachineKey(key)).is_none() {
-                machines.all.push(packing::unpack(&packed).ok_or(LedgerError::Damaged)?);
-                machines.keys.push(MachineKey(key));
+        for (machine, _) in stored(&self.connection)? {
+            let key = MachineKey::of(&machine);
+            if configured.find(key).is_none() {
+                machines.all.push(machine);
+                machines.keys.push(key);
             }
         }
         Ok(machines)
     }
+}
+
+/// Each with when its ledger was last heard from.
+pub(crate) fn stored(connection: &Connection) -> Result<Vec<(Machine, Moment)>, LedgerError> {
+    let machine = |row: rusqlite::Result<(Vec<u8>, i64)>| {
+        let (packed, heard) = row?;
+        packing::unpack(&packed).zip(Moment::from_millis(heard)).ok_or(LedgerError::Damaged)
+    };
+    connection.prepare("SELECT packed, heard FROM machine")?.query_map([], |row| row.try_into())?.map(machine).collect()
 }
 
 pub(crate) fn host_name() -> Name {

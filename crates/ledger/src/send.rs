@@ -2,12 +2,13 @@
 
 use std::fs;
 
-use pawtrail_model::{AgentId, Batch, Key, LedgerId, MachineId, SourceName, Tombstones};
+use pawtrail_model::{AgentId, Batch, Key, LedgerId, Machine, MachineId, Moment, Name, SourceName, Tombstones};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
+use serde::{Deserialize, Serialize};
 
-use crate::machines::host_name;
+use crate::machines::{self, host_name};
 use crate::save::{folded, segments_of};
-use crate::{Ledger, LedgerError, Machines};
+use crate::{Ledger, LedgerError, MachineKey, Machines};
 
 /// A source, but for its records.
 pub struct Held {
@@ -18,6 +19,26 @@ pub struct Held {
     /// Raised by every change to it in this ledger.
     pub revision: i64,
     row_id: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SentMachine {
+    /// The sender's, by which all else that it sends names the machine.
+    pub key: MachineKey,
+    /// The one that reads it, which need not be the sender.
+    pub ledger: LedgerId,
+    pub home: Option<String>,
+    pub name: Name,
+    /// When that ledger said so. The latest name stands.
+    pub heard: Moment,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SentSource {
+    pub machine: MachineKey,
+    pub name: SourceName,
+    pub generation: i64,
+    pub batch: Batch,
 }
 
 pub(crate) fn begin_life(connection: &Connection) -> rusqlite::Result<()> {
@@ -69,6 +90,36 @@ impl Ledger {
     /// All of a source's records, but for those in damaged segments, of which [`Ledger::load`] tells.
     pub fn batch(&self, source: &Held) -> Result<Batch, LedgerError> {
         Ok(folded(&segments_of(&self.connection, source.row_id)?))
+    }
+
+    /// `None` if it has nothing to say. An empty source does if it takes the place of an earlier generation.
+    pub fn sent_source(&self, source: &Held, machines: &Machines) -> Result<Option<SentSource>, LedgerError> {
+        // Sightings are for the watchdog of the reader that made them.
+        let batch = Batch { sightings: Vec::new(), ..self.batch(source)? };
+        let (machine, generation) = (machines.key(source.machine), source.generation);
+        Ok((!batch.is_empty() || generation > 1).then(|| SentSource {
+            machine,
+            name: source.name.clone(),
+            generation,
+            batch,
+        }))
+    }
+
+    /// `own` is this ledger's identity.
+    pub fn sent_machines(
+        &self,
+        own: LedgerId,
+        machines: &Machines,
+        now: Moment,
+        takes: impl Fn(&Machine) -> bool,
+    ) -> Result<Vec<SentMachine>, LedgerError> {
+        let stored = machines::stored(&self.connection)?;
+        let sent = |machine: &Machine| {
+            let imported = stored.iter().find(|(known, _)| known.ledger.is_some() && known == machine);
+            let (heard, Machine { name, ledger, home }) = (imported.map_or(now, |(_, heard)| *heard), machine.clone());
+            SentMachine { key: MachineKey::of(machine), ledger: ledger.unwrap_or(own), home, name, heard }
+        };
+        Ok(machines.iter().filter(|machine| takes(machine)).map(sent).collect())
     }
 
     pub fn tombstones(&self) -> Result<Tombstones, LedgerError> {

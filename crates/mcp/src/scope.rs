@@ -22,6 +22,8 @@ pub struct Scope {
     project: String,
     /// The start of an id
     session: String,
+    /// A name; comma-separated
+    machine: String,
 }
 
 impl Scope {
@@ -35,6 +37,7 @@ impl Scope {
             models: list(models).map(Into::into).collect(),
             projects: Vec::from_iter(given(&self.project)),
             sessions: list(&self.session).map(Into::into).collect(),
+            machines: list(&self.machine).map(Into::into).collect(),
             ..Selection::default()
         })?;
         if let Some(agent) = asked.agents.iter().find(|agent| !engine.reads(agent) && !engine.is_team()) {
@@ -47,6 +50,7 @@ impl Scope {
         narrow("model", &mut filter.models, asked.models)?;
         narrow("project", &mut filter.projects, asked.projects)?;
         narrow("session", &mut filter.sessions, asked.sessions)?;
+        narrow("machine", &mut filter.machines, asked.machines)?;
         Ok(narrowed)
     }
 }

@@ -21,7 +21,7 @@ pub use blocks::{Block, BurnRate, LimitStatus, Projection};
 pub use calendar::{Calendar, Unit};
 pub use dates::{BadDate, DateRange};
 pub use dearness::{CacheMisses, CacheUse};
-pub use explain::Explained;
+pub use explain::{DroppedCopy, Explained};
 pub use filter::{Filter, project_name};
 pub use group::{Dimension, Part, Report, Row};
 pub use measure::Measure;

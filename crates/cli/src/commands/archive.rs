@@ -22,10 +22,9 @@ impl Context {
     }
 }
 
-/// Such as `claude · shop`.
-pub fn place(thread: &Thread) -> String {
-    match thread.project.as_deref().map(project_name) {
-        Some(project) => format!("{} · {project}", thread.agent),
-        None => thread.agent.to_string(),
-    }
+/// Such as `claude · shop`, or `claude · shop · on devbox`.
+pub fn place(archive: &Archive, thread: &Thread) -> String {
+    let project = thread.project.as_deref().map(|project| format!(" · {}", project_name(project)));
+    let machine = archive.other_machine(thread).map(|name| format!(" · on {name}"));
+    format!("{}{}{}", thread.agent, project.unwrap_or_default(), machine.unwrap_or_default())
 }

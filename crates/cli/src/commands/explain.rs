@@ -56,8 +56,9 @@ struct JsonCall<'a> {
     region: Option<&'a str>,
     #[serde(flatten)]
     figures: Figures<'a>,
+    machine: Option<&'a str>,
     file: &'a str,
-    dropped_copies: Vec<&'a str>,
+    dropped_copies: Vec<String>,
     pricing: JsonPricing,
 }
 
@@ -86,8 +87,9 @@ impl<'a> JsonCall<'a> {
             service_tier: origin.modifiers.service_tier,
             region: origin.modifiers.region,
             figures: Figures::new(&sums(&explained), unpriced_models.into_iter().collect()),
+            machine: explained.machine,
             file: &explained.source.path,
-            dropped_copies: explained.dropped.iter().map(|source| source.path.as_str()).collect(),
+            dropped_copies: explained.dropped.iter().map(ToString::to_string).collect(),
             pricing: JsonPricing::new(explained.cost, explained.resolution, explained.rates.as_ref()),
         }
     }
@@ -144,9 +146,15 @@ fn describe(context: &mut Context, explained: &Explained) -> std::io::Result<()>
 
 fn table<'a>(calls: impl Iterator<Item = Explained<'a>>, totals: &Sums) -> Table {
     let labels = [("Time", "at"), ("Agent", "agent"), ("Session", "session"), ("Model", "model")];
-    let sources =
-        [("File", "file"), ("Dropped copies", "droppedCopies"), ("Rates", "rates"), ("Rates from", "ratesSource")];
-    let [labels, sources] = [labels, sources].map(|columns| columns.map(|(title, key)| Column::label(title, key)));
+    let sources = [
+        ("Machine", "machine"),
+        ("File", "file"),
+        ("Dropped copies", "droppedCopies"),
+        ("Rates", "rates"),
+        ("Rates from", "ratesSource"),
+    ];
+    let column = |(title, key)| Column::label(title, key);
+    let (labels, sources) = (labels.map(column), sources.map(column));
     let mut table = Table::new(labels.into_iter().chain(usage_table::columns(totals)).chain(sources));
     for explained in calls {
         let Explained { call, origin, source, dropped, rates, .. } = &explained;
@@ -164,8 +172,13 @@ fn table<'a>(calls: impl Iterator<Item = Explained<'a>>, totals: &Sums) -> Table
                 Cell::or_unknown(rates.as_ref().map(|rates| rates.source)),
             ),
         };
-        let sources =
-            [Cell::text(&source.path), Cell::Text(dropped.iter().map(|copy| &copy.path).join("; ")), rates, why];
+        let sources = [
+            Cell::or_unknown(explained.machine),
+            Cell::text(&source.path),
+            Cell::Text(dropped.iter().join("; ")),
+            rates,
+            why,
+        ];
         table.row(labels.into_iter().chain(usage_table::cells(&sums(&explained))).chain(sources));
     }
     table

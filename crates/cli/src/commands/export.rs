@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use pawtrail_engine::EngineError;
 use pawtrail_engine::history::{Entry, Text, Titles, masked};
 use pawtrail_engine::model::{Call, Doubt, Edit, Grain, Role, Usd};
 use pawtrail_engine::report::Usage;
+use pawtrail_engine::{BundleOptions, EngineError};
 use serde::Serialize;
 
-use super::Context;
+use super::{Context, bundle};
 use crate::output::{Format, as_csv_text, text};
 
 #[derive(Args)]
@@ -19,6 +20,12 @@ pub struct Arguments {
     /// [default: both]
     #[arg(long, ignore_case = true)]
     only: Option<Kind>,
+    /// Write a bundle instead, which `import` reads: for another machine, or as a backup; - is standard output
+    #[arg(long, value_name = "FILE", conflicts_with = "only")]
+    bundle: Option<PathBuf>,
+    /// Put the conversations in the bundle too
+    #[arg(long, requires = "bundle")]
+    conversations: bool,
     /// Leave keys, tokens and passwords in the text
     #[arg(long)]
     show_secrets: bool,
@@ -49,6 +56,7 @@ struct Record<'a> {
     subagent: Option<Cow<'a, str>>,
     project: Option<Cow<'a, str>>,
     branch: Option<Cow<'a, str>>,
+    machine: Option<Cow<'a, str>>,
     provider: Option<Cow<'a, str>>,
     model: Option<Cow<'a, str>>,
     input_tokens: Option<u64>,
@@ -85,6 +93,10 @@ enum Edits {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
+    if let Some(file) = &arguments.bundle {
+        let options = BundleOptions { conversations: arguments.conversations, shows_secrets: arguments.show_secrets };
+        return bundle::run(context, file, options);
+    }
     let engine = &context.engine;
     let wants_messages =
         arguments.only.map_or(engine.history_is_on() && !engine.is_team(), |only| only == Kind::Message);
@@ -127,7 +139,9 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         let (titles, mut text_of) = (archive.checked(archive.history.titles())?, archive.history.texts());
         for session in engine.within(archive, &engine.filter).by_session() {
             for entry in archive.checked(archive.history.entries(&session))? {
-                write(Record::of_message(&entry, archive.checked(text_of(&entry))?, &titles, arguments.show_secrets))?;
+                let record =
+                    Record::of_message(&entry, archive.checked(text_of(&entry))?, &titles, arguments.show_secrets);
+                write(Record { machine: borrowed(archive.machine(entry.thread)), ..record })?;
             }
         }
     }
@@ -171,6 +185,7 @@ impl<'a> Record<'a> {
             subagent: borrowed(origin.subagent),
             project: borrowed(usage.project(call.origin)),
             branch: borrowed(origin.branch),
+            machine: borrowed(usage.settled.machine(call.origin)),
             provider: borrowed(origin.provider),
             model: borrowed(origin.model),
             input_tokens: known(tokens.input),
@@ -217,9 +232,11 @@ impl<'a> Record<'a> {
     }
 
     fn for_a_spreadsheet(mut self) -> Result<Self> {
-        let Self { agent, user, session, subagent, project, branch, provider, model, title, tool, text, .. } =
-            &mut self;
-        let optional = [user, subagent, project, branch, provider, model, title, tool, text].into_iter().flatten();
+        let Self {
+            agent, user, session, subagent, project, branch, machine, provider, model, title, tool, text, ..
+        } = &mut self;
+        let optional =
+            [user, subagent, project, branch, machine, provider, model, title, tool, text].into_iter().flatten();
         for cell in optional.chain([agent, session]) {
             *cell = as_csv_text(&text::printable_lines(cell)).into();
         }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
 use pawtrail_engine::history::FileEdit;
-use pawtrail_engine::{Change, EditedFile};
+use pawtrail_engine::{Archive, Change, EditedFile};
 use serde_json::{Value, json};
 
 use super::sessions::time_cell;
@@ -43,7 +43,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         Format::Table if edits.is_empty() => context.out.line("No agent has edited anything there.")?,
         Format::Table if in_detail => {
             let ids = text::ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
-            changes.iter().try_for_each(|change| draw(context, change, &ids))?;
+            changes.iter().try_for_each(|change| draw(context, archive, change, &ids))?;
         }
         _ if in_detail => context.out.table(table_of_changes(context, &changes))?,
         _ => context.out.table(table_of_files(context, listed))?,
@@ -117,12 +117,17 @@ fn table_of_changes(context: &Context, changes: &[Change]) -> Table {
     table
 }
 
-fn draw(context: &mut Context, Change { edit, prompt, hunks }: &Change, ids: &text::ShortIds) -> std::io::Result<()> {
+fn draw(
+    context: &mut Context,
+    archive: &Archive,
+    Change { edit, prompt, hunks }: &Change,
+    ids: &text::ShortIds,
+) -> std::io::Result<()> {
     const MOST_LINES: usize = 30;
     let (thread, width) = (edit.entry.thread, context.out.width);
     let (time, path) =
         (context.engine.calendar.format(edit.entry.at, "%Y-%m-%d %H:%M"), context.short_path(&edit.path));
-    let (id, place) = (text::printable(ids.shown(&thread.session)), archive::place(thread));
+    let (id, place) = (text::printable(ids.shown(&thread.session)), archive::place(archive, thread));
     context.out.line(format_args!("{BOLD}{}{BOLD:#}", text::printable(&path)))?;
     context.out.line(format_args!("{ACCENT}{id}{ACCENT:#}  {DIM}{time}  {}{DIM:#}", text::printable(&place)))?;
     if let Some(prompt) = prompt {

@@ -32,7 +32,10 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let is_nothing = messages == 0 && usage.is_none_or(|usage| usage.span.is_none());
     if !is_nothing {
         if !arguments.yes {
-            confirm(&format!("Remove {what} for good?{}", if usage.is_none() { " Their usage stays." } else { "" }))?;
+            let usage = if usage.is_none() { " Their usage stays." } else { "" };
+            let has_peers = context.engine.machines().iter().any(|machine| machine.ledger.is_some());
+            let peers = if has_peers { " A machine that imports a bundle from this one removes them too." } else { "" };
+            confirm(&format!("Remove {what} for good?{usage}{peers}"))?;
         }
         context.engine.forget(plan)?;
     }

@@ -3,6 +3,7 @@
 pub mod agents;
 mod archive;
 pub mod blocks;
+mod bundle;
 mod ccusage_json;
 pub mod explain;
 pub mod export;

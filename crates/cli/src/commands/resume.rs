@@ -20,12 +20,12 @@ pub struct Arguments {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    let Resumption { agent, session, command, folder } =
+    let Resumption { agent, session, command, folder, elsewhere } =
         context.engine.resumption(context.refresh_quietly(), &arguments.id)?;
     if context.out.format == Format::Json {
-        return Ok(context
-            .out
-            .json(&json!({ "agent": agent, "session": session, "command": command, "cwd": folder }))?);
+        return Ok(context.out.json(
+            &json!({ "agent": agent, "session": session, "command": command, "cwd": folder, "elsewhere": elsewhere }),
+        )?);
     }
     if arguments.print {
         let first =
@@ -39,6 +39,9 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
             "the agent would not see a session of another --home; --print shows the command",
         )
         .into());
+    }
+    if let Some(machine) = elsewhere {
+        bail!("the session is on the machine {machine}; --print shows the command to run there");
     }
     let mut agent = Command::new(&command[0]);
     agent.args(&command[1..]);

@@ -1,9 +1,9 @@
 use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
-use pawtrail_engine::EngineError;
 use pawtrail_engine::history::{Hit, Search, Snippet, Titles};
 use pawtrail_engine::model::Role;
+use pawtrail_engine::{Archive, EngineError};
 use serde_json::{Value, json};
 
 use super::sessions::time_cell;
@@ -40,14 +40,14 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let titles = archive.checked(archive.history.titles())?;
     match context.out.format {
         Format::Json => {
-            let hits = found.hits.iter().map(|hit| as_json(hit, &titles)).collect_vec();
+            let hits = found.hits.iter().map(|hit| as_json(hit, archive, &titles)).collect_vec();
             let warnings = archive.warnings(&context.engine.filter);
             return Ok(context.out.json(&json!({ "hits": hits, "hasMore": found.has_more, "warnings": warnings }))?);
         }
         Format::Table if found.hits.is_empty() => context.out.line("Nothing found.")?,
         Format::Table => {
             let ids = text::ShortIds::of(archive.threads.all().map(|thread| thread.session.as_str()));
-            found.hits.iter().try_for_each(|hit| draw(context, hit, &ids, &titles))?;
+            found.hits.iter().try_for_each(|hit| draw(context, archive, hit, &ids, &titles))?;
         }
         _ => context.out.table(table(context, &found.hits))?,
     }
@@ -57,7 +57,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-fn as_json(Hit { entry, snippet }: &Hit, titles: &Titles) -> Value {
+fn as_json(Hit { entry, snippet }: &Hit, archive: &Archive, titles: &Titles) -> Value {
     let thread = entry.thread;
     let letters = |bytes: usize| snippet.text[..bytes].chars().count();
     json!({
@@ -69,6 +69,7 @@ fn as_json(Hit { entry, snippet }: &Hit, titles: &Titles) -> Value {
         "tool": entry.tool,
         "at": entry.at.to_string(),
         "project": thread.project,
+        "machine": archive.machine(thread),
         "snippet": snippet.text,
         "highlights": snippet.highlights.iter().map(|range| [letters(range.start), letters(range.end)]).collect_vec(),
     })
@@ -95,6 +96,7 @@ fn table(context: &Context, hits: &[Hit]) -> Table {
 
 fn draw(
     context: &mut Context,
+    archive: &Archive,
     Hit { entry, snippet }: &Hit,
     ids: &text::ShortIds,
     titles: &Titles,
@@ -104,7 +106,7 @@ fn draw(
         (text::printable(ids.shown(&thread.session)), context.engine.calendar.format(entry.at, "%Y-%m-%d %H:%M"));
     let title =
         titles.get(thread.agent.as_str(), &thread.session).map(|title| format!(" · {title}")).unwrap_or_default();
-    let about = text::printable(&format!("{time}  {}{title}", archive::place(thread))).into_owned();
+    let about = text::printable(&format!("{time}  {}{title}", archive::place(archive, thread))).into_owned();
     context.out.line(format_args!(
         "{ACCENT}{id}{ACCENT:#}  {DIM}{}{DIM:#}",
         text::shortened(&about, width.saturating_sub(id.len() + 2))

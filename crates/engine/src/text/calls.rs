@@ -38,14 +38,15 @@ pub fn price_facts(
 }
 
 impl Engine {
-    pub fn call_facts(
-        &self,
-        Explained { origin, source, dropped, is_shared, .. }: &Explained,
-    ) -> Vec<(&'static str, String)> {
+    pub fn call_facts(&self, explained: &Explained) -> Vec<(&'static str, String)> {
+        let Explained { origin, source, machine, is_elsewhere, dropped, is_shared, .. } = explained;
+        let path = |path: &str| if *is_elsewhere { path.into() } else { self.short_path(path) };
         let helper = origin.subagent.as_ref().map(|subagent| format!(", subagent {subagent}")).unwrap_or_default();
-        let mut facts =
-            vec![("session", format!("{}{helper}", origin.session)), ("file", self.short_path(&source.path))];
-        facts.extend(dropped.iter().map(|copy| ("dropped", self.short_path(&copy.path))));
+        let mut facts = vec![("session", format!("{}{helper}", origin.session))];
+        facts.extend(machine.filter(|_| *is_elsewhere).map(|name| ("machine", name.into())));
+        facts.push(("file", path(&source.path)));
+        let copies = dropped.iter().map(|copy| copy.machine.map_or_else(|| path(copy.path), |_| copy.to_string()));
+        facts.extend(copies.map(|copy| ("dropped", copy)));
         if *is_shared == Some(true) {
             facts.push(("shared", "another member holds this call too, and it counts for each".into()));
         }

@@ -8,7 +8,7 @@ use clap::Args;
 use pawtrail_engine::history::masked;
 use pawtrail_engine::model::Usd;
 use pawtrail_engine::report::Sums;
-use pawtrail_engine::{EngineError, MessageReader, Said, Step, Transcript};
+use pawtrail_engine::{Archive, EngineError, MessageReader, Said, Step, Transcript};
 use serde::Serialize;
 
 use super::{Context, archive};
@@ -95,7 +95,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         let page = pawtrail_web::standalone(&context.engine, archive, &transcript, masks, context.out.shows_cost)?;
         return Ok(context.out.line(page)?);
     }
-    let page = Layout { context, reader: archive.reader(masks), masks }.page(&transcript)?;
+    let page = Layout { context, archive, reader: archive.reader(masks), masks }.page(&transcript)?;
     match format {
         Format::Json => context.out.json(&page)?,
         Format::Markdown => context.out.line(markdown::page(&page))?,
@@ -107,6 +107,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
 
 struct Layout<'a> {
     context: &'a Context,
+    archive: &'a Archive,
     reader: MessageReader<'a>,
     masks: bool,
 }
@@ -128,7 +129,7 @@ impl Layout<'_> {
             title: title.as_deref().map(|title| if self.masks { masked(title).into() } else { title.into() }),
             about: format!(
                 "{} · {} · {}",
-                archive::place(thread),
+                archive::place(self.archive, thread),
                 text::counted(turns.len() as u64, "turn"),
                 spent.summary
             ),

@@ -1,11 +1,9 @@
-use std::io::{BufRead, BufReader};
 use std::process::Stdio;
-use std::sync::mpsc;
-use std::time::Duration;
 
 use super::{answer, with_prompts};
 use crate::home::{CONFIG, DATA, Home, Running};
 use crate::stores::{Edit, claude, codex};
+use crate::watcher::Watcher;
 
 #[test]
 fn only_the_first_use_says_what_is_copied_and_until_then_the_overview_warns() {
@@ -81,13 +79,8 @@ fn a_kill_in_mid_sync_loses_nothing() {
 #[test]
 fn watching_sees_appends_and_roots_that_appear_later() {
     let home = with_prompts(&["otter"]);
-    let mut watcher =
-        Running(home.command("sync --watch").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-    let (sender, lines) = mpsc::channel();
-    let output = BufReader::new(watcher.0.stdout.take().unwrap());
-    std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-    let wait_for_a_message =
-        || while !lines.recv_timeout(Duration::from_secs(120)).unwrap().contains("kept 1 new message") {};
+    let watcher = Watcher::start(&home);
+    let wait_for_a_message = || watcher.wait_for("kept 1 new message");
     wait_for_a_message();
     home.log(claude::LOG, &[claude::user("b", 1, "heron")]);
     wait_for_a_message();

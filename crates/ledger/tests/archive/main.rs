@@ -1,5 +1,7 @@
 //! Scans of a made-up format into a ledger, for what no real reader can show yet.
 
+mod exchange;
+
 use std::fs;
 use std::path::PathBuf;
 

@@ -95,7 +95,7 @@ fn iflows_zeros_are_calls_without_counts() {
     assert_eq!(status(&home, "iflow"), "no-tokens");
     home.log(LOG, &[answer("b", 100)]);
     assert_eq!([status(&home, "iflow"), home.totals()["doubts"].take()], [json!("ok"), json!(["partial"])]);
-    assert!(shown(&home).contains("Some calls are stored without counts by iflow."));
+    assert!(shown(&home).contains("Some calls are stored without readable counts by iflow."));
 }
 
 #[test]

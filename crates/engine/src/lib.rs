@@ -47,7 +47,7 @@ pub use live_sessions::LiveSession;
 pub use overview::Overview;
 pub use pawtrail_agents::{AGENTS, Agent, Platform};
 pub use pawtrail_history as history;
-pub use pawtrail_ledger::Machines;
+pub use pawtrail_ledger::{Machines, create_private_folder};
 pub use pawtrail_live as live;
 pub use pawtrail_scan::Meter;
 pub use pawtrail_team as server;

@@ -118,7 +118,7 @@ impl Command {
     pub fn can_ask_the_team(&self) -> bool {
         use Command::*;
         let is_report = matches!(self, Daily(_) | Weekly(_) | Monthly(_) | Session(_) | Blocks(_) | Report(_));
-        is_report || matches!(self, Explain(_) | Export(_) | Mcp | Team(_))
+        is_report || matches!(self, Explain(_) | Export(_) | Mcp | Serve(_))
     }
 }
 

@@ -30,6 +30,7 @@ struct Latest {
 pub struct Current {
     /// Its `now` is the time of the scan.
     pub engine: Engine,
+    /// With `--team` it is empty, and [`Engine::snapshot`] gives one for each question.
     pub snapshot: Arc<Snapshot>,
     pub version: u64,
     archive: Result<Mutex<Archive>, String>,
@@ -78,6 +79,9 @@ struct Scans {
 
 impl Scans {
     fn run(mut self, mut engine: Engine) {
+        if engine.is_team() {
+            return self.count_minutes(engine);
+        }
         // Watching starts first, so that nothing written during a scan is missed.
         let mut watch = engine.watch_stores();
         let mut of_config = None;
@@ -104,6 +108,17 @@ impl Scans {
                     engine.now = jiff::Timestamp::now().into();
                 }
             }
+        }
+    }
+
+    /// A team's server is asked anew for each question.
+    fn count_minutes(mut self, mut engine: Engine) {
+        while self.latest.strong_count() > 0 {
+            let no_archive = Err("the team's server holds only usage".into());
+            self.publish(&engine, engine.snapshot_of_nothing(), no_archive, Vec::new());
+            thread::sleep(until_next_minute());
+            engine = engine.renewed().unwrap_or(engine);
+            engine.now = jiff::Timestamp::now().into();
         }
     }
 

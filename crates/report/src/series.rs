@@ -51,6 +51,12 @@ pub struct Bar {
     pub layers: Vec<Sums>,
 }
 
+impl Calendar {
+    pub fn time_of_heat_map(&self, now: Moment) -> Range<Moment> {
+        self.start_of_last(HEAT_MAP_WEEKS, Unit::Week, now)..self.period(Unit::Day, now).end
+    }
+}
+
 impl Usage {
     /// Each period of the filter's time in order, the idle ones too.
     pub fn periods(&self, unit: Unit, filter: &Filter, calendar: &Calendar) -> Vec<Period> {
@@ -97,7 +103,7 @@ impl Usage {
     /// A year of days from a week's start to today, whatever the filter's time. Each has its quarter among the busy
     /// ones, from 1 to 4, or 0.
     pub fn heat_map(&self, measure: Measure, filter: &Filter, calendar: &Calendar, now: Moment) -> Vec<(Period, u8)> {
-        let time = calendar.start_of_last(HEAT_MAP_WEEKS, Unit::Week, now)..calendar.period(Unit::Day, now).end;
+        let time = calendar.time_of_heat_map(now);
         let days = self.periods(Unit::Day, &Filter { time, ..filter.clone() }, calendar);
         let sizes = days.iter().map(|day| measure.of(&day.sums));
         let busy = sizes.filter(|size| *size > 0.0).sorted_by(f64::total_cmp).collect_vec();

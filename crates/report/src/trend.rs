@@ -18,22 +18,28 @@ pub struct Earlier {
     pub sums: Sums,
 }
 
-impl Usage {
+impl Calendar {
     /// As many days again, or for a month the one before. While a period runs, the earlier one is cut at the same point.
-    /// `None` if the ledger does not reach back that far.
-    pub fn period_before(&self, filter: &Filter, calendar: &Calendar, now: Moment) -> Option<Earlier> {
-        let (start, end) = (filter.time.start, filter.time.end.min(calendar.period(Unit::Day, now).end));
+    pub fn time_before(&self, time: &Range<Moment>, now: Moment) -> Option<Range<Moment>> {
+        let (start, end) = (time.start, time.end.min(self.period(Unit::Day, now).end));
         if start >= end {
             return None;
         }
-        let earlier = match filter.time == calendar.period(Unit::Month, start) {
-            true => calendar.period(Unit::Month, start.plus(-1)).start,
+        let earlier = match *time == self.period(Unit::Month, start) {
+            true => self.period(Unit::Month, start.plus(-1)).start,
             false => {
                 let days = (end.millis() - start.millis() + Moment::DAY / 2) / Moment::DAY;
-                calendar.start_of(calendar.date(start).saturating_sub(days.days()))
+                self.start_of(self.date(start).saturating_sub(days.days()))
             }
         };
-        let time = earlier..if end > now { earlier.plus(now.millis() - start.millis()).min(start) } else { start };
+        Some(earlier..if end > now { earlier.plus(now.millis() - start.millis()).min(start) } else { start })
+    }
+}
+
+impl Usage {
+    /// `None` if the ledger does not reach back that far.
+    pub fn period_before(&self, filter: &Filter, calendar: &Calendar, now: Moment) -> Option<Earlier> {
+        let time = calendar.time_before(&filter.time, now)?;
         let is_covered = calendar.period(Unit::Day, self.first_call()?).start <= time.start && !time.is_empty();
         is_covered
             .then(|| Earlier { sums: self.sums(self.records(&Filter { time: time.clone(), ..filter.clone() })), time })

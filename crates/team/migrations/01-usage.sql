@@ -9,7 +9,7 @@ CREATE TABLE pawtrail.setup (
   member_role name NOT NULL,
   viewer_role name NOT NULL,
   -- No sum holds prompts from both sides of one of these sizes. Rates that change at another are read call by call.
-  bands bigint[] NOT NULL DEFAULT '{32000, 100000, 128000, 199999, 200000, 256000, 272000, 512000, 524288}'
+  bands bigint[] NOT NULL DEFAULT '{100000, 199999, 200000, 256000, 272000}'
 );
 
 -- A push locks its member's row, so that one member's machines take turns.
@@ -110,7 +110,7 @@ CREATE TABLE pawtrail.quarter_sum (
   unsplit_tokens bigint,
   reported_cost numeric,
   CONSTRAINT in_bounds CHECK (
-    day = at / 86400000 AND day = last / 86400000 AND reported_cost BETWEEN 0 AND 1e9
+    reported_cost BETWEEN 0 AND 1e9
     AND least(at, calls, prompt, input, cache_read, cache_write, cache_write_1h, output, reasoning) >= 0
     AND least(web_searches, reported_tokens, microcredits, unsplit_tokens) >= 0
   )
@@ -120,10 +120,15 @@ CREATE INDEX ON pawtrail.quarter_sum (day, member);
 -- The same, within one day.
 CREATE TABLE pawtrail.day_sum (LIKE pawtrail.quarter_sum INCLUDING ALL);
 
+-- The same, from a month's second day, which is its `day`, to its last but one. In every zone, those are in the month.
+CREATE TABLE pawtrail.month_sum (LIKE pawtrail.quarter_sum INCLUDING ALL);
+
 CREATE FUNCTION pawtrail.sum_again(whose text, days integer[]) RETURNS void
 LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
   bands bigint[] := (SELECT bands FROM pawtrail.setup);
+  second_day integer;
+  last_day integer;
 BEGIN
   DELETE FROM pawtrail.quarter_sum WHERE member = whose COLLATE "C" AND day = ANY (days);
   DELETE FROM pawtrail.day_sum WHERE member = whose COLLATE "C" AND day = ANY (days);
@@ -133,14 +138,27 @@ BEGIN
       sum(input), sum(cache_read), sum(cache_write), sum(cache_write_1h), sum(output), sum(reasoning), day, shape, whose,
       sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(reported_cost)
     FROM pawtrail.call WHERE member = whose COLLATE "C" AND day = ANY (days)
-    GROUP BY day, at / 900000, class, shape, width_bucket(input + cache_read + cache_write - 1, bands)
+    GROUP BY day, at / 900000, class, shape, width_bucket(input + cache_read + cache_write - 1, bands) ORDER BY day
     RETURNING *
   )
   INSERT INTO pawtrail.day_sum
   SELECT min(at), max(last), class, sum(calls), max(prompt),
     sum(input), sum(cache_read), sum(cache_write), sum(cache_write_1h), sum(output), sum(reasoning), day, shape, whose,
     sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(reported_cost)
-  FROM quarter GROUP BY day, class, shape, width_bucket(prompt - 1, bands);
+  FROM quarter GROUP BY day, class, shape, width_bucket(prompt - 1, bands) ORDER BY day;
+
+  FOR second_day, last_day IN
+    SELECT DISTINCT start::date - date 'epoch' + 1, (start + interval '1 month')::date - date 'epoch' - 1
+    FROM unnest(days) AS changed, date_trunc('month', (date 'epoch' + changed)::timestamp) AS start
+  LOOP
+    DELETE FROM pawtrail.month_sum WHERE member = whose COLLATE "C" AND day = second_day;
+    INSERT INTO pawtrail.month_sum
+    SELECT min(at), max(last), class, sum(calls), max(prompt), sum(input), sum(cache_read), sum(cache_write),
+      sum(cache_write_1h), sum(output), sum(reasoning), second_day, shape, whose,
+      sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(reported_cost)
+    FROM pawtrail.day_sum WHERE member = whose COLLATE "C" AND day >= second_day AND day < last_day
+    GROUP BY class, shape, width_bucket(prompt - 1, bands);
+  END LOOP;
 END $$;
 
 -- The calls that more than one member holds. Only the trigger below writes it, since it alone sees everyone's.

@@ -1,6 +1,6 @@
 //! Questions to the server. It adds up only calls that the reader says are charged alike, and every answer is streamed.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use itertools::Itertools;
 use pawtrail_model::{Call, Moment};
@@ -8,12 +8,9 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::ToSql;
 use postgres::{Row, RowIter, Transaction};
 
+use crate::levels::{CALLS_AS_SUMS, QUARTER, coarsest};
 use crate::rows::{AFTER_CALL, COUNTS, call_columns, call_in, moment};
 use crate::{Class, Server, Setup, TeamError, Thread};
-
-const QUARTER: i64 = 15 * Moment::MINUTE;
-const CALLS_AS_SUMS: &str =
-    "(SELECT *, at AS last, 1::int8 AS calls, input + cache_read + cache_write AS prompt FROM pawtrail.call) call";
 
 /// The server as of one moment.
 pub struct Reading<'a> {
@@ -21,18 +18,27 @@ pub struct Reading<'a> {
     pub setup: Setup,
 }
 
-/// Which calls to answer for. `None` takes all.
+/// Which calls to answer for.
 #[derive(Clone)]
 pub struct Choice {
     pub time: Range<Moment>,
     /// The days within `time` that have calls, in order.
     pub days: Vec<i32>,
-    pub members: Option<Vec<String>>,
-    pub classes: Option<Vec<i64>>,
+    pub classes: Vec<Taken>,
+    /// `None` takes all.
     pub threads: Option<Vec<i64>>,
 }
 
+#[derive(Clone)]
+pub struct Taken {
+    pub member: String,
+    pub class: i64,
+    /// The reader's own number. Classes that share one are added up together.
+    pub slot: u32,
+}
+
 /// What no sum may reach across.
+#[derive(Default)]
 pub struct Cuts {
     /// In order.
     pub times: Vec<Moment>,
@@ -42,8 +48,7 @@ pub struct Cuts {
 }
 
 pub struct Sum<'a> {
-    pub member: &'a str,
-    pub class: i64,
+    pub slot: u32,
     pub thread: Option<Thread<'a>>,
     /// With the counts of all, and the time of the first.
     pub call: Call,
@@ -57,11 +62,9 @@ pub struct Sum<'a> {
 
 impl<'a> Sum<'a> {
     fn of(row: &'a Row) -> Self {
-        let [member, class, session, subagent, last, calls, prompt, is_shared] =
-            std::array::from_fn(|n| AFTER_CALL + n);
+        let [slot, session, subagent, last, calls, prompt, is_shared] = std::array::from_fn(|n| AFTER_CALL + n);
         Self {
-            member: row.get(member),
-            class: row.get(class),
+            slot: row.get::<_, i32>(slot) as u32,
             thread: row.get::<_, Option<_>>(session).map(|session| Thread { session, subagent: row.get(subagent) }),
             call: call_in(row),
             last: moment(row.get(last)),
@@ -75,6 +78,8 @@ impl<'a> Sum<'a> {
 impl Server {
     pub fn read(&mut self) -> Result<Reading<'_>, TeamError> {
         let mut transaction = self.begin(false)?;
+        // The planner cannot know how many rows a list of classes picks, and a wrong guess would scan once for each.
+        transaction.batch_execute("SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off")?;
         match Setup::of(&mut transaction)? {
             setup if setup.may_read => Ok(Reading { transaction, setup }),
             Setup { role, .. } => Err(TeamError::NotAllowed { role, action: "read", option: "--viewer" }),
@@ -86,61 +91,47 @@ impl Reading<'_> {
     /// With their members and ids.
     pub fn classes(&mut self) -> Result<Vec<(String, i64, Class)>, TeamError> {
         let query = format!("SELECT {}, member FROM pawtrail.class ORDER BY member, id", Class::TABLE.names());
-        let rows = self.transaction.query_typed_raw(&query, std::iter::empty::<(i64, _)>())?;
-        Ok(rows.map(|row| Ok((row.get(row.len() - 1), row.get(0), Class::read(&row)))).collect()?)
+        Ok(self.all(&query)?.map(|row| Ok((row.get(row.len() - 1), row.get(0), Class::read(&row)))).collect()?)
     }
 
     /// Gives each thread with its member and id.
     pub fn threads(&mut self, mut each: impl FnMut(&str, i64, Thread)) -> Result<(), TeamError> {
-        let query = "SELECT member, id, session, subagent FROM pawtrail.thread";
-        let mut rows = self.transaction.query_typed_raw(query, std::iter::empty::<(i64, _)>())?;
+        let mut rows = self.all("SELECT member, id, session, subagent FROM pawtrail.thread")?;
         while let Some(row) = rows.next()? {
             each(row.get(0), row.get(1), Thread { session: row.get(2), subagent: row.get(3) });
         }
         Ok(())
     }
 
-    /// Everything within `time`.
-    pub fn all_within(&mut self, time: Range<Moment>) -> Result<Choice, TeamError> {
-        let query = "SELECT DISTINCT day FROM pawtrail.day WHERE day BETWEEN $1::int8 AND $2::int8 ORDER BY day";
-        let rows = self.transaction.query(query, &[&time.start.day(), &time.end.plus(-1).day()])?;
-        let days = rows.iter().map(|row| row.get(0)).collect();
-        Ok(Choice { time, days, members: None, classes: None, threads: None })
+    /// Those with calls, in order.
+    pub fn days(&mut self) -> Result<Vec<i32>, TeamError> {
+        Ok(self.all("SELECT DISTINCT day FROM pawtrail.day ORDER BY day")?.map(|row| Ok(row.get(0))).collect()?)
     }
 
-    /// Each day is answered from the coarsest table whose rows no cut goes through.
+    /// Whether the stored sums keep apart the prompts on either side of each of these sizes.
+    pub fn has_bands(&self, prompts: &[u64]) -> bool {
+        prompts.iter().all(|size| self.setup.bands.contains(&(*size as i64)))
+    }
+
     pub fn sums(&mut self, choice: &Choice, cuts: &Cuts, mut each: impl FnMut(Sum)) -> Result<(), TeamError> {
         let ends = [choice.time.start, choice.time.end];
         let times = cuts.times.iter().merge(&ends).map(|at| at.millis()).collect_vec();
         let prompts = cuts.prompts.iter().map(|size| i64::try_from(*size).unwrap_or(i64::MAX)).collect_vec();
-        let is_summed =
-            !cuts.threads && choice.threads.is_none() && prompts.iter().all(|size| self.setup.bands.contains(size));
-        let table = |day: &i32| {
-            let start = i64::from(*day) * Moment::DAY;
-            let later = &times[times.partition_point(|at| *at <= start)..];
-            match &later[..later.partition_point(|at| *at < start + Moment::DAY)] {
-                [] if is_summed => "pawtrail.day_sum",
-                inside if is_summed && inside.iter().all(|at| at % QUARTER == 0) => "pawtrail.quarter_sum",
-                _ => CALLS_AS_SUMS,
-            }
-        };
+        let is_summed = !cuts.threads && choice.threads.is_none() && self.has_bands(&cuts.prompts);
+        let place = |day: &i32| if is_summed { coarsest(*day, &times) } else { (CALLS_AS_SUMS, *day) };
+
         let sum = |column: &str| format!("least(coalesce(sum({column}), 0), {})::int8", i64::MAX);
-        let counts = COUNTS.into_iter().map(sum).join(", ");
-        let (names, threads, by_thread) = match cuts.threads {
-            true => ("min(session), min(subagent)", "JOIN pawtrail.thread USING (member)", "AND id = thread"),
-            false => ("NULL::text, NULL::text", "", ""),
-        };
-        for (table, days) in choice.days.iter().copied().into_group_map_by(table) {
+        let (counts, calls) = (COUNTS.into_iter().map(sum).join(", "), sum("calls"));
+        let (names, by_thread) =
+            if cuts.threads { ("min(session), min(subagent)", "member, thread,") } else { ("NULL, NULL", "") };
+        for (table, days) in choice.days.iter().map(place).dedup().into_group_map() {
             let query = format!(
                 "SELECT NULL::bytea, min(at), {counts}, least(coalesce(sum(reported_cost), 0), 1e9)::text,
-                    member, class, {names}, max(last), {}, max(prompt), false
-                FROM {table} {threads} WHERE {} {by_thread}
-                GROUP BY member, class, {}shape, width_bucket(at, $7::int8[]), width_bucket(prompt - 1, $8::int8[])",
-                sum("calls"),
-                choice.condition(),
-                if cuts.threads { "thread, " } else { "" },
+                    slot, {names}, max(last), {calls}, max(prompt), false {}
+                GROUP BY slot, {by_thread} shape, width_bucket(at, $9::int8[]), width_bucket(prompt - 1, $10::int8[])",
+                choice.among(table, cuts.threads),
             );
-            let mut rows = self.query(&query, &Choice { days, ..choice.clone() }, &[&times, &prompts])?;
+            let mut rows = self.chosen(&query, &Choice { days, ..choice.clone() }, &[&times, &prompts])?;
             while let Some(row) = rows.next()? {
                 each(Sum::of(&row));
             }
@@ -148,70 +139,76 @@ impl Reading<'_> {
         Ok(())
     }
 
-    /// One by one, in no order, and `most` at most.
-    pub fn calls(
-        &mut self,
-        choice: &Choice,
-        most: u64,
-        mut each: impl FnMut(Sum),
-    ) -> Result<ControlFlow<()>, TeamError> {
+    /// One by one, and in no order.
+    pub fn calls(&mut self, choice: &Choice, most: i64, mut each: impl FnMut(Sum)) -> Result<(), TeamError> {
         let query = format!(
-            "SELECT {}, member, class, session, subagent, last, calls, prompt,
+            "SELECT {}, slot, session, subagent, last, calls, prompt,
                 EXISTS (SELECT FROM pawtrail.shared WHERE shared.key = call.key AND shared.member = call.member)
-            FROM {CALLS_AS_SUMS} JOIN pawtrail.thread USING (member) WHERE {} AND id = thread LIMIT $7::int8 + 1",
+            {} LIMIT $9",
             call_columns(),
-            choice.condition()
+            choice.among(CALLS_AS_SUMS, true)
         );
-        let (mut rows, mut count) = (self.query(&query, choice, &[&(most as i64)])?, 0);
+        let mut rows = self.chosen(&query, choice, &[&most])?;
         while let Some(row) = rows.next()? {
             each(Sum::of(&row));
-            count += 1;
         }
-        Ok(if count > most { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        Ok(())
     }
 
-    /// Splits the choice, in order of time, into parts of about `calls` calls. A quarter of an hour stays whole.
-    pub fn pages(&mut self, choice: &Choice, calls: i64) -> Result<Vec<Choice>, TeamError> {
-        let everyone = Choice { threads: None, ..choice.clone() };
+    /// Splits the choice's time into parts of about `calls` calls. A quarter of an hour stays whole.
+    pub fn pages(&mut self, choice: &Choice, calls: i64) -> Result<Vec<Range<Moment>>, TeamError> {
+        let choice = &Choice { threads: None, ..choice.clone() };
         let query = format!(
             "SELECT min(quarter) FROM (
-                SELECT at / {QUARTER} AS quarter, sum(sum(calls)) OVER (ORDER BY at / {QUARTER}) AS so_far
-                FROM pawtrail.quarter_sum WHERE {} GROUP BY 1
-            ) quarters GROUP BY div(so_far, $7::int8) ORDER BY 1 OFFSET 1",
-            everyone.condition()
+                SELECT at / {QUARTER} AS quarter, sum(sum(calls)) OVER (ORDER BY at / {QUARTER}) AS so_far {} GROUP BY 1
+            ) quarters GROUP BY div(so_far, $9::int8) ORDER BY 1 OFFSET 1",
+            choice.among("pawtrail.quarter_sum", false)
         );
-        let starts: Vec<_> = self.query(&query, &everyone, &[&calls])?.map(|row| Ok(row.get::<_, i64>(0))).collect()?;
-        let starts = starts.into_iter().map(|quarter| moment(quarter * QUARTER).max(choice.time.start));
-        let page = |(start, end): (Moment, Moment)| {
-            let days = choice.days.iter().filter(|day| (start.day()..=end.day()).contains(&i64::from(**day)));
-            Choice { time: start..end, days: days.copied().collect(), ..choice.clone() }
-        };
-        Ok([choice.time.start].into_iter().chain(starts).chain([choice.time.end]).tuple_windows().map(page).collect())
+        let start = |row: Row| Ok(moment(row.get::<_, i64>(0) * QUARTER));
+        let starts: Vec<_> = self.chosen(&query, choice, &[&calls])?.map(start).collect()?;
+        let edges = [choice.time.start].into_iter().chain(starts).chain([choice.time.end]);
+        Ok(edges.tuple_windows().map(|(start, end)| start..end).collect())
     }
 
     /// How many of each member's calls another member holds too.
     pub fn shared(&mut self, choice: &Choice) -> Result<Vec<(String, u64)>, TeamError> {
-        let query =
-            format!("SELECT member, count(*) FROM pawtrail.shared WHERE {} GROUP BY 1 ORDER BY 1", choice.condition());
-        Ok(self.query(&query, choice, &[])?.map(|row| Ok((row.get(0), row.get::<_, i64>(1) as u64))).collect()?)
+        let query = format!("SELECT member, count(*) {} GROUP BY 1 ORDER BY 1", choice.among("pawtrail.shared", false));
+        Ok(self.chosen(&query, choice, &[])?.map(|row| Ok((row.get(0), row.get::<_, i64>(1) as u64))).collect()?)
     }
 
-    /// `more` are the parameters from the seventh on.
-    fn query(&mut self, query: &str, choice: &Choice, more: &[&(dyn ToSql + Sync)]) -> Result<RowIter<'_>, TeamError> {
-        let Choice { time, days, members, classes, threads } = choice;
+    fn all(&mut self, query: &str) -> Result<RowIter<'_>, TeamError> {
+        Ok(self.transaction.query_typed_raw(query, std::iter::empty::<(i64, _)>())?)
+    }
+
+    /// `more` are the parameters from the ninth on.
+    fn chosen(&mut self, query: &str, choice: &Choice, more: &[&(dyn ToSql + Sync)]) -> Result<RowIter<'_>, TeamError> {
+        let Choice { time, days, classes, threads } = choice;
         let (start, end) = (time.start.millis(), time.end.millis());
-        let own: [&(dyn ToSql + Sync); 6] = [&start, &end, days, members, classes, threads];
+        let (members, ids, slots): (Vec<_>, Vec<_>, Vec<_>) =
+            classes.iter().map(|taken| (&taken.member, taken.class, taken.slot as i32)).multiunzip();
+        let distinct = members.iter().unique().collect_vec();
+        let own: [&(dyn ToSql + Sync); 8] = [&members, &ids, &slots, &start, &end, days, &distinct, threads];
         Ok(self.transaction.query_raw(query, [&own[..], more].concat())?)
     }
 }
 
 impl Choice {
-    fn condition(&self) -> String {
+    pub fn within(&self, time: Range<Moment>) -> Self {
+        let days =
+            self.days.iter().filter(|day| (time.start.day()..=time.end.plus(-1).day()).contains(&i64::from(**day)));
+        Self { days: days.copied().collect(), time, ..self.clone() }
+    }
+
+    /// A query's `FROM` and `WHERE`.
+    fn among(&self, table: &str, with_names: bool) -> String {
+        let names =
+            "JOIN (SELECT member, id AS thread, session, subagent FROM pawtrail.thread) names USING (member, thread)";
         // The tables of sums have no such column.
-        let threads = if self.threads.is_some() { "thread = ANY ($6)" } else { "$6::int8[] IS NULL" };
+        let threads = if self.threads.is_some() { "thread = ANY ($8)" } else { "$8::int8[] IS NULL" };
         format!(
-            "at >= $1 AND at < $2 AND day = ANY ($3) AND ($4::text[] IS NULL OR member = ANY ($4))
-            AND ($5::int8[] IS NULL OR class = ANY ($5)) AND {threads}"
+            "FROM {table} JOIN unnest($1::text[], $2::int8[], $3::int4[]) taken (member, class, slot) USING (member, class) {}
+            WHERE at >= $4 AND at < $5 AND day = ANY ($6) AND member = ANY ($7) AND {threads}",
+            if with_names { names } else { "" }
         )
     }
 }

@@ -16,7 +16,7 @@ pub struct Setup {
     pub may_read: bool,
     pub sees_everyone: bool,
     /// The prompt sizes that no stored sum reaches across.
-    pub bands: Vec<i64>,
+    pub(crate) bands: Vec<i64>,
 }
 
 impl Server {

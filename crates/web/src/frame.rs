@@ -8,6 +8,8 @@ use crate::widgets::{Icon, hidden_fields};
 
 const TABS: [(&str, &str); 5] =
     [("/", "Overview"), ("/sessions", "Sessions"), ("/live", "Live"), ("/files", "Files"), ("/agents", "Agents")];
+/// The rest are about this machine.
+const TEAM_TABS: usize = 2;
 
 pub struct Page {
     pub title: String,
@@ -44,18 +46,24 @@ pub fn around(view: &View, Page { title, body }: Page, stamp: &str) -> Markup {
 fn top_bar(view: &View, waiting: usize) -> Markup {
     // One session's calls are no filter to take along.
     let filters = if view.place.has_any(&["session", "from", "before"]) { &Place::default() } else { &view.place };
+    let is_team = view.engine.is_team();
+    let tabs = if is_team { &TABS[..TEAM_TABS] } else { &TABS[..] };
     html! {
         header.top {
             a.brand href="/" { img src="/paw.svg" alt="" width="22" height="22"; "pawtrail" }
             nav aria-label="Pages" {
-                @for (path, name) in TABS {
+                @for &(path, name) in tabs {
                     a href=(filters.to(path)) aria-current=[(view.place.path == path).then_some("page")] {
                         (name)
                         @if path == "/live" && waiting > 0 { span.count title="Waiting for you" { (waiting) } }
                     }
                 }
             }
-            a #find href="/search" aria-label="Search" { (Icon::Search) span { "Search conversations" } kbd { "Ctrl K" } }
+            @if is_team {
+                span #team { "Team" }
+            } @else {
+                a #find href="/search" aria-label="Search" { (Icon::Search) span { "Search conversations" } kbd { "Ctrl K" } }
+            }
             span #age { "As of " (view.calendar().format(view.current.engine.now, "%H:%M:%S")) }
             button #theme type="button" title="Light or dark" aria-label="Light or dark" { (Icon::Theme) }
         }

@@ -12,7 +12,7 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use maud::{Markup, html};
 use pawtrail_engine::report::Dimension;
-use pawtrail_engine::{Current, EngineError, Follower, text};
+use pawtrail_engine::{Current, Detail, EngineError, Follower, text};
 
 use crate::frame::{self, Page};
 use crate::guard::{self, Guard};
@@ -27,13 +27,13 @@ const OVERVIEW_SINCE: &str = "30d";
 pub fn all(follower: Follower, guard: Guard, write_csv: WriteCsv) -> Router {
     let style = [transcript::STYLE, include_str!("../assets/frame.css"), include_str!("../assets/pages.css")].concat();
     Router::new()
-        .route("/", page(pages::overview::page))
-        .route("/sessions", page(pages::sessions::page))
-        .route("/calls", page(pages::calls::page))
-        .route("/live", page(pages::live::page))
-        .route("/files", page(pages::files::page))
-        .route("/agents", page(pages::agents::page))
-        .route("/search", page(pages::search::page))
+        .route("/", page(Some(Detail::Charts), pages::overview::page))
+        .route("/sessions", page(Some(Detail::By(&[Dimension::Session])), pages::sessions::page))
+        .route("/calls", page(Some(Detail::Calls), pages::calls::page))
+        .route("/live", page(None, pages::live::page))
+        .route("/files", page(None, pages::files::page))
+        .route("/agents", page(None, pages::agents::page))
+        .route("/search", page(None, pages::search::page))
         .route(
             "/search/hits",
             viewed(|view| Ok(as_html(pages::search::hits(view, pages::search::FEW)?).into_response())),
@@ -58,11 +58,17 @@ fn as_html(markup: Markup) -> Html<String> {
     Html(text::printable_lines(&markup.into_string()))
 }
 
-fn page(draw: fn(&View) -> Result<Page, EngineError>) -> MethodRouter<Follower> {
+/// `detail` is what the page asks of a team's server, or `None` for one that is about this machine alone.
+fn page(detail: Option<Detail<'static>>, draw: fn(&View) -> Result<Page, EngineError>) -> MethodRouter<Follower> {
     viewed(move |view| {
         // Taken first, so that a change while the page is drawn is not missed.
         let stamp = stamp(view.current);
-        Ok(as_html(frame::around(view, draw(view)?, &stamp)).into_response())
+        let framed = |view: &View| Ok(as_html(frame::around(view, draw(view)?, &stamp)).into_response());
+        match detail {
+            Some(detail) => view.asking(view.filter(), detail, framed),
+            None if view.engine.is_team() => Err(EngineError::wrong_call("the team's server holds only usage")),
+            None => framed(view),
+        }
     })
 }
 
@@ -95,7 +101,9 @@ fn csv(view: &View, write_csv: WriteCsv) -> Result<Response, EngineError> {
     let by = view.place.get("by").unwrap_or("day");
     let keys: Vec<Dimension> = (by.split(',').map(str::parse).collect::<Result<_, _>>())
         .map_err(|_| EngineError::WrongCall(format!("a report cannot be grouped by `{by}`")))?;
-    let sheet = write_csv(&keys, &view.usage.report(&keys, view.filter(), view.calendar()));
+    let sheet = view.asking(view.filter(), Detail::By(&keys), |view| {
+        Ok(write_csv(&keys, &view.usage.report(&keys, view.filter(), view.calendar())))
+    })?;
     let name = format!("attachment; filename=\"pawtrail-by-{}.csv\"", by.replace(',', "-"));
     let headers = [(CONTENT_TYPE, "text/csv; charset=utf-8".into()), (CONTENT_DISPOSITION, name)];
     Ok((headers, sheet.map_err(|error| EngineError::Failure(error.to_string()))?).into_response())

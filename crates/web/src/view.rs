@@ -6,7 +6,7 @@ use itertools::Itertools;
 use maud::Markup;
 use pawtrail_engine::model::Moment;
 use pawtrail_engine::report::{Calendar, Dimension, Filter, Row, Unit, Usage};
-use pawtrail_engine::{Current, Engine, EngineError, LiveSession, text};
+use pawtrail_engine::{Current, Detail, Engine, EngineError, LiveSession, Snapshot, text};
 
 use crate::badges::Badges;
 use crate::place::{Place, THIS_MONTH};
@@ -14,6 +14,7 @@ use crate::place::{Place, THIS_MONTH};
 /// All that one request is answered from.
 pub struct View<'a> {
     pub current: &'a Current,
+    pub snapshot: &'a Snapshot,
     pub usage: &'a Usage,
     /// With the filters of `place`, as of this request.
     pub engine: Engine,
@@ -24,9 +25,29 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn unfiltered(current: &'a Current, place: Place) -> Self {
-        let (mut engine, usage) = (current.engine.clone(), &current.snapshot.usage);
+        let mut engine = current.engine.clone();
         (engine.now, engine.filter) = (jiff::Timestamp::now().into(), Filter::default());
-        Self { current, usage, badges: Badges::of(&engine, usage), engine, place, live_sessions: OnceCell::new() }
+        Self::of(current, &current.snapshot, engine, place)
+    }
+
+    fn of(current: &'a Current, snapshot: &'a Snapshot, engine: Engine, place: Place) -> Self {
+        let (usage, live_sessions) = (&snapshot.usage, OnceCell::new());
+        Self { current, snapshot, usage, badges: Badges::of(&engine, usage), engine, place, live_sessions }
+    }
+
+    /// Draws from a view that can answer for this filter and detail. This machine's own can answer anything.
+    pub fn asking<T>(
+        &self,
+        filter: &Filter,
+        detail: Detail,
+        draw: impl FnOnce(&View) -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
+        if !self.engine.is_team() {
+            return draw(self);
+        }
+        let snapshot = self.engine_for(filter.clone()).snapshot(detail)?;
+        let engine = self.engine_for(snapshot.usage.narrowed_to_whole_keys(self.filter().clone()));
+        draw(&View::of(self.current, &snapshot, engine, self.place.clone()))
     }
 
     pub fn filtered(current: &'a Current, place: Place) -> Result<Self, EngineError> {
@@ -57,6 +78,9 @@ impl<'a> View<'a> {
 
     /// The filters do not hide who waits.
     pub fn live_sessions(&self) -> &[LiveSession] {
+        if self.engine.is_team() {
+            return &[];
+        }
         self.live_sessions.get_or_init(|| {
             let engine = self.engine_for(Filter::default());
             engine.live_sessions(&self.current.snapshot, &engine.live_folder(), engine.now)
@@ -71,9 +95,14 @@ impl<'a> View<'a> {
 
     /// All that casts doubt on these totals, or is left out of them.
     pub fn notices(&self, totals: &Row) -> Vec<String> {
-        let doubts = self.engine.logged_rate_findings().into_iter().chain(self.current.warnings(self.filter()));
+        let warnings = if self.engine.is_team() {
+            self.snapshot.warnings(self.filter())
+        } else {
+            self.current.warnings(self.filter())
+        };
+        let doubts = self.engine.logged_rate_findings().into_iter().chain(warnings);
         // Only the first few are unfolded, and neither kind may hide the other.
-        doubts.interleave(self.current.snapshot.notes(totals, self.filter())).collect()
+        doubts.interleave(self.snapshot.notes(totals, self.filter())).collect()
     }
 
     /// A value of the URL.

@@ -23,11 +23,15 @@ pub fn run(context: &mut Context, arguments: Arguments, selection: &Selection) -
     if context.out.format != Format::Table || !context.out.shows_cost {
         return Err(EngineError::wrong_call("serve draws pages, so it takes no --json, --format or --no-cost").into());
     }
-    let dashboard = Dashboard::listen(arguments.port, selection)?;
-    context.announce_first_copy();
+    let (dashboard, is_team) = (Dashboard::listen(arguments.port, selection)?, context.engine.is_team());
+    match is_team {
+        true => context.engine.check_team()?,
+        false => context.announce_first_copy(),
+    }
     context.out.line(dashboard.link())?;
     context.out.flush()?;
-    output::notice("Whoever has this link can read your conversations from this machine. Ctrl-C stops the server.");
+    let shown = if is_team { "the team's usage" } else { "your conversations" };
+    output::notice(&format!("Whoever has this link can read {shown} from this machine. Ctrl-C stops the server."));
     if !arguments.no_open {
         dashboard.open_browser(|error| {
             output::warning(&format!("cannot start a browser ({error}); open the link yourself"))

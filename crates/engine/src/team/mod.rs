@@ -1,13 +1,15 @@
 //! The team's server: setting it up, pushing to it, and answering from it.
 
 mod ask;
+mod detail;
 mod push;
+mod question;
 mod rebuilt;
 
 use std::env;
 use std::path::Path;
 
-pub use ask::Detail;
+pub use detail::Detail;
 use pawtrail_team::{Address, Server, Setup, TeamError};
 pub use push::{Pushed, Pusher};
 use serde::Deserialize;

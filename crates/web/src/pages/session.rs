@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 use pawtrail_engine::model::AgentId;
 use pawtrail_engine::report::{Filter, Row, project_name};
-use pawtrail_engine::{EngineError, Transcript, text};
+use pawtrail_engine::{Detail, EngineError, Transcript, text};
 
 use super::{sessions, without_history};
 use crate::frame::Page;
@@ -19,10 +19,14 @@ const DEAREST_TURNS: usize = 3;
 pub fn pane(view: &View, agent: AgentId, id: &str) -> Result<Page, EngineError> {
     let mut filter = Filter { agents: vec![agent.clone()], ..Filter::default() };
     filter.only_session(id);
-    let totals = view.usage.report(&[], &filter, view.calendar()).totals;
-    let calls = Place::at("/calls").with("agent", &agent).with("session", id);
+    view.asking(&filter, Detail::Calls, |view| draw(view, &agent, id, &filter))
+}
+
+fn draw(view: &View, agent: &AgentId, id: &str, filter: &Filter) -> Result<Page, EngineError> {
+    let totals = view.usage.report(&[], filter, view.calendar()).totals;
+    let calls = Place::at("/calls").with("agent", agent).with("session", id);
     let archive = view.current.archive();
-    let whole = archive.as_ref().ok().map(|archive| view.engine.transcript(archive, view.usage, &filter));
+    let whole = archive.as_ref().ok().map(|archive| view.engine.transcript(archive, view.usage, filter));
     let whole = whole.transpose()?.flatten();
     let title = sessions::title(whole.as_ref().and_then(|whole| whole.title.as_deref()), id);
     let conversation = match (&archive, &whole) {
@@ -54,7 +58,7 @@ pub fn pane(view: &View, agent: AgentId, id: &str) -> Result<Page, EngineError> 
                     @for (model, _) in totals.split_by(|part| part.model_name()) { li { (model) } }
                     li { code.whole title="Its id, for pawtrail resume" { (id) } }
                 }
-                @if totals.sums.span.is_some() { (spending(view, &filter, &totals, whole.as_ref(), &calls)) }
+                @if totals.sums.span.is_some() { (spending(view, filter, &totals, whole.as_ref(), &calls)) }
             }
             (conversation)
         }
@@ -87,6 +91,6 @@ fn spending(view: &View, filter: &Filter, totals: &Row, whole: Option<&Transcrip
             }
         }
         @if misses.calls > 0 { p.quiet { (text::cache_misses(misses, true)) } }
-        (widgets::notices(&view.current.snapshot.notes(totals, filter)))
+        (widgets::notices(&view.snapshot.notes(totals, filter)))
     }
 }

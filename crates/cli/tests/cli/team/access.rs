@@ -9,8 +9,8 @@ use crate::stores::claude::{LOG, answer};
 #[test]
 fn a_member_reads_and_writes_only_their_own_rows_and_a_viewer_only_reads() {
     let server = Server::ready();
-    let [ada, bob] =
-        [("ada", 0..3), ("bob", 2..7)].map(|(role, calls)| server.home(role, "pc").with_log(LOG, &answers(calls)));
+    let [ada, bob] = [("ada", 1440..1443), ("bob", 1442..1447)]
+        .map(|(role, calls)| server.home(role, "pc").with_log(LOG, &answers(calls)));
     assert_eq!([push(&ada, ""), push(&bob, "")], [[3, 0, 0], [5, 0, 0]]);
     let viewer = server.home("vera", "pc");
     assert_eq!(viewer.tokens_by("user --team"), ["ada=300", "bob=500"]);
@@ -22,7 +22,7 @@ fn a_member_reads_and_writes_only_their_own_rows_and_a_viewer_only_reads() {
     let before = server.dump();
     let tables =
         server.sql("owner", "SELECT tablename FROM pg_tables WHERE schemaname = 'pawtrail' AND tablename <> 'setup'");
-    assert_eq!(tables.lines().count(), 10);
+    assert_eq!(tables.lines().count(), 11);
     for table in tables.lines() {
         let whose = format!("SELECT DISTINCT member FROM pawtrail.{table} ORDER BY 1");
         assert_eq!([server.sql("ada", &whose), server.sql("vera", &whose)], ["ada", "ada\nbob"], "{table}");

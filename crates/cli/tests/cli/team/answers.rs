@@ -57,7 +57,7 @@ fn catalogue() -> Value {
     let tiered = |start: u64| rates(json!({ "base": 1, "tiers": [{ "start": start, "price": 5 }] }));
     let changing = |constraint: Value| json!([{ "prices": tiered(200_000) }, { "constraint": constraint, "prices": rates(3.into()) }]);
     let models = [
-        ("claude-dated", changing(json!({ "start_date": "2026-11-02" }))),
+        ("claude-dated", changing(json!({ "start_date": "2026-11-03" }))),
         ("claude-nightly", changing(json!({ "start_time": "22:15:00Z", "end_time": "03:45:00Z" }))),
         ("claude-tiered", tiered(150_000)),
         ("gpt-odd", changing(json!({ "start_time": "05:07:00Z", "end_time": "17:53:00Z" }))),
@@ -71,7 +71,7 @@ fn catalogue() -> Value {
 }
 
 /// Six days around 2026-11-01, when a month begins and summer time ends in New York.
-fn busy_home(server: &Server) -> Home {
+pub fn busy_home(server: &Server) -> Home {
     let home = server.home("ada", "laptop");
     home.write("data.json", catalogue().to_string());
     home.text("prices update --from data.json");

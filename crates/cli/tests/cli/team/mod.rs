@@ -3,6 +3,7 @@
 mod access;
 mod answers;
 mod connecting;
+mod dashboard;
 mod faults;
 mod pushing;
 mod server;

@@ -6,15 +6,15 @@ mod heat_map;
 mod now;
 
 use maud::{Markup, html};
-use pawtrail_engine::report::{Dimension, Measure, Row, Sums, Unit};
-use pawtrail_engine::{EngineError, SessionOrder, text};
+use pawtrail_engine::report::{Dimension, Filter, Measure, Row, Sums, Unit};
+use pawtrail_engine::{Detail, EngineError, SessionOrder, text};
 
 use crate::frame::Page;
 use crate::view::View;
 use crate::{filter_bar, widgets};
 
 pub fn page(view: &View) -> Result<Page, EngineError> {
-    let body = if view.current.snapshot.is_empty() { nothing_found(view) } else { body(view)? };
+    let body = if view.snapshot.is_empty() { nothing_found(view) } else { body(view)? };
     Ok(Page { title: "Overview".into(), body })
 }
 
@@ -33,28 +33,32 @@ fn body(view: &View) -> Result<Markup, EngineError> {
     let measure = view.choice("measure")?.unwrap_or(by_default);
     let stack = view.choice("by")?.filter(|by| dimensions.contains(by)).unwrap_or(Dimension::Agent);
     let order = if measure == Measure::Cost { SessionOrder::Cost } else { SessionOrder::Tokens };
-    let sessions = view.engine.sessions(view.usage, view.current.archive().ok().as_deref(), order)?;
+    // For a team, the sessions and the cache would take a pass over every call.
+    let own_sessions = || view.engine.sessions(view.usage, view.current.archive().ok().as_deref(), order);
+    let sessions = (!view.engine.is_team()).then(own_sessions).transpose()?;
     Ok(html! {
         h1.unseen { "Overview" }
-        (now::draw(view))
+        (view.asking(&Filter::default(), Detail::OverviewAndProjection, |view| Ok(now::draw(view)))?)
         (filter_bar::draw(view))
         (widgets::notices(&view.notices(&totals)))
         @if totals.sums.span.is_none() {
             section.card { (widgets::empty("No calls match", filter_bar::widening(view))) }
         } @else {
             section.card #usage {
-                (figures(view, &totals, sessions.len()))
+                (figures(view, &totals, sessions.as_ref().map(Vec::len)))
                 (chart::draw(view, measure, stack, &dimensions))
             }
             div.cards { @for dimension in &dimensions { (breakdown::top(view, *dimension, measure)) } }
-            div.cards.wide-first { (breakdown::sessions(view, &sessions, order)) (breakdown::cache(view, totals.sums.tokens)) }
+            @if let Some(sessions) = &sessions {
+                div.cards.wide-first { (breakdown::sessions(view, sessions, order)) (breakdown::cache(view, totals.sums.tokens)) }
+            }
         }
         (heat_map::draw(view, measure))
         p.footnote { "Cost is list value: what the API would charge, not your bill." }
     })
 }
 
-fn figures(view: &View, Row { sums, .. }: &Row, sessions: usize) -> Markup {
+fn figures(view: &View, Row { sums, .. }: &Row, sessions: Option<usize>) -> Markup {
     let earlier = view.usage.period_before(view.filter(), view.calendar(), view.engine.now);
     let against = |measure: Measure| {
         html! {
@@ -82,7 +86,7 @@ fn figures(view: &View, Row { sums, .. }: &Row, sessions: usize) -> Markup {
                     (against(Measure::Tokens))
                 }
             }
-            div { dt { "Sessions" } dd { a #sessions href=(to_sessions) { (text::count(sessions as u64)) } } }
+            @if let Some(count) = sessions { div { dt { "Sessions" } dd { a #sessions href=(to_sessions) { (text::count(count as u64)) } } } }
             div { dt { "Calls" } dd { a #calls href=(to_calls) { (text::calls(sums)) } } }
             @for (name, figure) in text::figures_apart(sums) { div { dt { (name) } dd { (figure) } } }
         }

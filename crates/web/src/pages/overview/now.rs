@@ -12,8 +12,13 @@ use crate::widgets;
 const MOST_LIVE: usize = 3;
 
 pub fn draw(view: &View) -> Markup {
-    let overview = view.engine_for(Filter::default()).overview(&view.current.snapshot);
-    html! { div.cards.now { (spending(view, &overview)) (limits(view, &overview.limits)) (waiting(view)) } }
+    let overview = view.engine_for(Filter::default()).overview(view.snapshot);
+    html! {
+        div.cards.now {
+            (spending(view, &overview))
+            @if !view.engine.is_team() { (limits(view, &overview.limits)) (waiting(view)) }
+        }
+    }
 }
 
 fn spending(view: &View, overview: &Overview) -> Markup {

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use pawtrail_engine::EngineError;
+use pawtrail_engine::server::Address;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -29,12 +30,7 @@ fn main() -> ExitCode {
     let outcome = match args::Cli::try_parse() {
         Ok(cli) => commands::run(cli),
         // clap would repeat the argument, password and all.
-        Err(error)
-            if error.use_stderr()
-                && ["postgres://", "postgresql://", "password="]
-                    .iter()
-                    .any(|mark| error.to_string().contains(mark)) =>
-        {
+        Err(error) if error.use_stderr() && Address::may_be_in(&error.to_string()) => {
             Err(EngineError::wrong_call(MISPLACED_ADDRESS).into())
         }
         Err(error) => match ccusage_forms::advice(std::env::args_os()).filter(|_| error.use_stderr()) {

@@ -11,6 +11,7 @@ use jiff::tz::TimeZone;
 use pawtrail_agents::AGENTS;
 use pawtrail_model::Usd;
 use pawtrail_prices::{Alias, OwnPrice};
+use pawtrail_team::Address;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::EngineError;
@@ -82,7 +83,10 @@ impl Config {
             let line = error.span().and_then(|span| text[..span.start].lines().next_back()).unwrap_or_default();
             let is_dotted_id = line.starts_with("[prices.") && line.ends_with('.') && line.len() > "[prices.".len();
             let hint = if is_dotted_id { "\nan id with a dot needs quotes, as in [prices.\"gpt-5.9\"]" } else { "" };
-            format!("{}{hint}", error.to_string().trim_end())
+            let told = error.to_string();
+            // The parser quotes the line under its first.
+            let shown = told.lines().filter(|line| !Address::may_be_in(line));
+            format!("{}{hint}", shown.collect::<Vec<_>>().join("\n").trim_end())
         })?;
         if let Some(path) = config.homes.iter().map(|home| &home.path).duplicates().next() {
             return Err(format!("two [[homes]] have the path {}", path.display()));

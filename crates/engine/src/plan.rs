@@ -23,6 +23,10 @@ impl Engine {
         if let Some(price) = given {
             return Some(PlanValue { price, list_value: month.sums.cost });
         }
+        // The config's are one person's.
+        if self.is_team() {
+            return None;
+        }
         let plans = self.config.agents.iter().filter_map(|(id, settings)| Some((AgentId::new(id), settings.plan?)));
         let plans: Vec<_> = plans.filter(|(agent, _)| self.filter.takes_agent(agent)).collect();
         let covered = month.split_by(|part| plans.iter().any(|(agent, _)| agent == part.agent));

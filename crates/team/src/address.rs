@@ -92,6 +92,12 @@ impl Address {
             .any(|name| variable(name).is_some_and(|value| !value.is_empty()))
     }
 
+    /// Such a text may hold a password, so no message may quote it.
+    pub fn may_be_in(text: &str) -> bool {
+        let text = text.to_lowercase();
+        ["postgres://", "postgresql://", "password=", "password ="].iter().any(|mark| text.contains(mark))
+    }
+
     pub fn has_typed_password(&self) -> bool {
         self.typed.contains_key("password")
     }

@@ -34,6 +34,14 @@ fn a_password_is_neither_shown_nor_kept_and_may_come_from_a_private_file() {
     }
     assert!(!fs::read_to_string(home.path(CONFIG)).unwrap().contains("cret") && !server.log().contains("cret"));
 
+    home.write("bad.toml", format!("[team]\nurl = {url}"));
+    for (mistake, cause) in
+        [(format!("daily --team {url}"), "--team=URL"), ("daily --config bad.toml".into(), "line 2")]
+    {
+        let said = home.run(&mistake).stderr;
+        assert!(said.contains(cause) && !said.contains("cret"), "{said}");
+    }
+
     home.write(".pgpass", format!("127.0.0.1:{}:*:bob:wrong\n*:*:pawtrail:ada:{PASSWORD}\n", server.port));
     for (mode, status) in [(0o644, 1), (0o600, 0)] {
         fs::set_permissions(home.path(".pgpass"), fs::Permissions::from_mode(mode)).unwrap();

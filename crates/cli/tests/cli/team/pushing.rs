@@ -62,6 +62,11 @@ fn a_snapshots_deletions_reach_the_server_and_no_older_copy_brings_them_back() {
     assert_eq!(push(&home, &setup), [0; 3], "an agent that is off is not pushed");
     assert_eq!(push(&home, &on), [3, 0, 0]);
     assert_eq!(home.tokens_by("agent --team"), ["catpaw=589"]);
+    let importer = server.home("ada", "desk");
+    home.text(&format!("export --bundle {} {on}", importer.path("old.bundle").display()));
+    importer.text("import old.bundle --agent catpaw");
+    let as_bob = format!("{} --agent catpaw", server.url("bob"));
+    assert_eq!([push(&importer, "--agent catpaw"), push(&importer, &as_bob)], [[0; 3], [3, 0, 0]]);
 
     let store = rusqlite::Connection::open(home.path(STORE)).unwrap();
     store.execute_batch("DELETE FROM ui_sdk_messages WHERE conversation_id = 'c2'").unwrap();
@@ -69,7 +74,9 @@ fn a_snapshots_deletions_reach_the_server_and_no_older_copy_brings_them_back() {
     assert_eq!(push(&home, &on), [0, 0, 1]);
     fs::remove_file(home.path(STORE)).unwrap();
     assert_eq!(push(&home, &on), [0, 0, 1]);
+    assert_eq!(push(&importer, "--agent catpaw"), [0; 3]);
     assert_eq!(home.tokens_by("agent --team"), ["catpaw=9"]);
+    assert_eq!(push(&home, &format!("{as_bob} {setup}")), [0, 0, 2], "the older copy may also come first");
 }
 
 #[test]
@@ -111,6 +118,7 @@ fn no_text_title_branch_or_path_leaves_the_machine() {
         let run = home.run(&format!("report --team {question}"));
         assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
     }
+    assert_eq!(home.run("export --team --bundle out").status, 2);
     assert!(home.run("search --team word").stderr.contains("only usage"));
 }
 

@@ -58,6 +58,11 @@ impl Filter {
         (self.sessions, self.whole_ids) = (vec![id.into()], true);
     }
 
+    pub fn narrows_beyond_agent_and_project(&self) -> bool {
+        let lists = [&self.models, &self.sessions, &self.machines, &self.users];
+        self.time != Moment::ALWAYS || lists.iter().any(|named| !named.is_empty())
+    }
+
     pub fn takes_agent(&self, agent: &AgentId) -> bool {
         any_or_all(&self.agents, |wanted| wanted == agent)
     }

@@ -32,10 +32,7 @@ struct Gauge<'a> {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<ExitCode> {
-    let filter = &context.engine.filter;
-    if filter.time != Moment::ALWAYS
-        || [&filter.models, &filter.sessions, &filter.machines].iter().any(|it| !it.is_empty())
-    {
+    if context.engine.filter.narrows_beyond_agent_and_project() {
         return Err(
             EngineError::wrong_call("limits are as of now; their only filters are --agent and --project").into()
         );

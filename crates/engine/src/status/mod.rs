@@ -32,7 +32,7 @@ pub struct StatusConfig {
 
 impl Default for StatusConfig {
     fn default() -> Self {
-        Self { format: Template::default(), deadline_ms: 300, refresh_seconds: 15 }
+        Self { format: Template::default(), deadline_ms: 1000, refresh_seconds: 15 }
     }
 }
 

@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::Args;
 use pawtrail_engine::live::Slice;
-use pawtrail_engine::model::Moment;
 use pawtrail_engine::{Engine, EngineError, Field, QuotaStatus, Spending, StatusSession, Template};
 
 use self::input::Input;
@@ -57,19 +56,15 @@ enum Learnt {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    let filter = &context.engine.filter;
-    if filter.time != Moment::ALWAYS
-        || [&filter.models, &filter.projects, &filter.sessions, &filter.machines].iter().any(|it| !it.is_empty())
-    {
+    if context.engine.filter.narrows_beyond_agent_and_project() || !context.engine.filter.projects.is_empty() {
         return Err(EngineError::wrong_call("the status line's only filter is --agent, for today's cost").into());
     }
     if arguments.install || arguments.uninstall {
         return if arguments.install { install::install(context) } else { install::uninstall(context) };
     }
     if let [id, transcript] = &arguments.refresh_for[..] {
-        return Ok(context
-            .engine
-            .refresh_for(&StatusSession { id: id.to_string_lossy().into(), transcript: transcript.into() })?);
+        let session = StatusSession { id: id.to_string_lossy().into(), transcript: transcript.into() };
+        return Ok(context.engine.refresh_for(&session)?);
     }
     if io::stdin().is_terminal() {
         return Err(
@@ -141,10 +136,10 @@ fn refresher(session: &StatusSession) -> io::Result<Command> {
     Ok(command)
 }
 
-/// After a pause, half of the time is worth spending on an exact figure in place of a lower bound.
+/// After a pause, a quarter of the time is worth spending on an exact figure in place of a lower bound.
 fn wait_for_scan(engine: &Engine, mut refresher: Child, deadline: Instant) {
-    let halfway = deadline - deadline.saturating_duration_since(Instant::now()) / 2;
-    while engine.is_ledger_behind() && Instant::now() < halfway && matches!(refresher.try_wait(), Ok(None)) {
+    let end = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 4;
+    while engine.is_ledger_behind() && Instant::now() < end && matches!(refresher.try_wait(), Ok(None)) {
         thread::sleep(Duration::from_millis(2));
     }
 }

@@ -85,3 +85,19 @@ fn the_block_is_called_an_estimate() {
     assert_eq!(block["endsAt"], home.json("blocks --active")["blocks"][0]["endTime"]);
     assert!(home.text("limits").contains("(estimate)"));
 }
+
+#[test]
+fn old_readings_make_way_and_each_kind_keeps_its_latest() {
+    let home = home();
+    let _lock = refresher_lock(&home);
+    let send = |limits: Value| line(&home, "", payload(&home).with("rate_limits", limits));
+    send(json!({ "seven_day": { "used_percentage": 12, "resets_at": in_minutes(5000) } }));
+    send(five_hours(1.0, 30));
+    let file = format!("{DATA}/claude-quotas.jsonl");
+    let kept = || std::fs::read_to_string(home.path(&file)).unwrap();
+    home.append(&file, format!("\n{}", kept().lines().last().unwrap()).repeat(1000) + "\n{\"at\":1");
+    send(five_hours(2.0, 30));
+    assert!(kept().lines().count() < 200);
+    let quotas = &home.json("limits")["quotas"];
+    assert_eq!([&quotas[0]["usedPercent"], &quotas[1]["usedPercent"]], [2.0, 12.0]);
+}

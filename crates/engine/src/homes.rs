@@ -154,13 +154,14 @@ impl Engine {
     /// Whether a source of the ledger's is part of answers, exports and pushes.
     pub(crate) fn counts(&self, machines: &Machines, source: &SourceName, machine: MachineId) -> bool {
         // A restored backup must not hold on to what a snapshot here has since dropped.
+        let was_read = || Ledger::open(&self.data_dir).and_then(|ledger| ledger.has_read(source)).unwrap_or(false);
         let is_read_here = || {
             let (sender, path) = (&machines[machine.index()], Path::new(&source.path));
             let here = machines.holding(path);
             sender.ledger.is_some()
                 && sender.name == machines[here.index()].name
                 && path.starts_with(&self.host_of(here).home)
-                && is_reachable(&self.host_of(here).home)
+                && (path.parent().is_some_and(Path::is_dir) || was_read())
         };
         let agent = self.targets.iter().map(|target| target.agent).find(|agent| agent.id == source.agent.as_str());
         agent.is_some_and(|agent| !(agent.snapshot && is_read_here()))

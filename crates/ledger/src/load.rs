@@ -38,6 +38,11 @@ impl Contents {
 }
 
 impl Ledger {
+    /// By itself, and not through a bundle.
+    pub fn has_read(&self, source: &SourceName) -> Result<bool, LedgerError> {
+        Ok(self.connection.prepare("SELECT 1 FROM source WHERE id = ?")?.exists([row_id(source.key())])?)
+    }
+
     /// Loads the sources that are `wanted`, as they are once the `unsaved` updates are applied.
     pub fn load(
         &self,

@@ -8,6 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, 
 
 use crate::load::row_id;
 use crate::save::{folded, segments_of};
+use crate::send::is_worth_telling;
 use crate::{Ledger, LedgerError, MachineKey, SentMachine, SentSource, forget, machines, packing};
 
 /// Nothing is stored until it is committed.
@@ -95,7 +96,11 @@ impl Receipt<'_> {
         };
         let mut known = self.transaction.prepare_cached("SELECT generation FROM source WHERE id = ?")?;
         let known: Option<i64> = known.query_row([id], |row| row.get(0)).optional()?;
+        self.tombstones.apply(&mut batch);
         if known.is_none() {
+            if !is_worth_telling(&batch, generation) {
+                return Ok(());
+            }
             let values = params![id, name.agent.as_str(), name.path, generation, machine];
             run("INSERT INTO source VALUES (?, ?, ?, 1, ?, x'', ?)", values)?;
         } else if sender.is_latest {
@@ -103,7 +108,6 @@ impl Receipt<'_> {
             self.has_changed |= run(statement, params![id, machine])? > 0;
         }
 
-        self.tombstones.apply(&mut batch);
         let segments = segments_of(&self.transaction, id)?;
         let (records, generation) = match known.map(|known| (generation.cmp(&known), known)) {
             Some((Ordering::Less, _)) => return Ok(()),

@@ -41,6 +41,11 @@ pub struct SentSource {
     pub batch: Batch,
 }
 
+/// An empty source is, if it takes the place of an earlier generation.
+pub(crate) fn is_worth_telling(batch: &Batch, generation: i64) -> bool {
+    !batch.is_empty() || generation > 1
+}
+
 pub(crate) fn begin_life(connection: &Connection) -> rusqlite::Result<()> {
     let statement =
         "INSERT INTO ledger SELECT lower(hex(randomblob(16))), ?, NULL WHERE NOT EXISTS (SELECT 1 FROM ledger)";
@@ -92,12 +97,12 @@ impl Ledger {
         Ok(folded(&segments_of(&self.connection, source.row_id)?))
     }
 
-    /// `None` if it has nothing to say. An empty source does if it takes the place of an earlier generation.
+    /// `None` if it has nothing to say.
     pub fn sent_source(&self, source: &Held, machines: &Machines) -> Result<Option<SentSource>, LedgerError> {
         // Sightings are for the watchdog of the reader that made them.
         let batch = Batch { sightings: Vec::new(), ..self.batch(source)? };
         let (machine, generation) = (machines.key(source.machine), source.generation);
-        Ok((!batch.is_empty() || generation > 1).then(|| SentSource {
+        Ok(is_worth_telling(&batch, generation).then(|| SentSource {
             machine,
             name: source.name.clone(),
             generation,

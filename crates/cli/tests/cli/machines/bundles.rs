@@ -116,9 +116,12 @@ fn a_restored_backup_does_not_hold_on_to_what_a_snapshot_drops_later() {
     let mac = mac();
     let backup = mac.bundle("--platform macos");
     fs::remove_dir_all(mac.path(DATA)).unwrap();
+    fs::rename(mac.path("Library"), mac.path("away")).unwrap();
     mac.import(&backup);
     assert_eq!(mac.tokens_by("machine --platform macos"), ["mac=589"]);
-    fs::remove_file(mac.path(CATPAW)).unwrap();
+    fs::rename(mac.path("away"), mac.path("Library")).unwrap();
+    assert_eq!(mac.tokens_by("machine --platform macos"), ["mac=589"]);
+    fs::remove_dir_all(mac.path(CATPAW).parent().unwrap()).unwrap();
     assert_eq!(mac.tokens_by("machine --platform macos"), ["mac=9"]);
 }
 

@@ -75,6 +75,8 @@ pub enum Command {
     Sync(sync::Arguments),
     /// Open the dashboard in a browser
     Serve(serve::Arguments),
+    /// Open the dashboard in this terminal
+    Tui,
     /// Write calls and conversations as JSON Lines or CSV, or a bundle for another machine
     Export(export::Arguments),
     /// Add another machine's bundle, a backup, or Cursor's usage CSV
@@ -109,7 +111,7 @@ impl Command {
         match self {
             Self::Sync(arguments) => arguments.watch,
             Self::Team(team::Action::Push(arguments)) => arguments.watch,
-            Self::Mcp | Self::Serve(_) | Self::Statusline(_) => true,
+            Self::Mcp | Self::Serve(_) | Self::Statusline(_) | Self::Tui => true,
             Self::Live(arguments) => arguments.follow,
             _ => false,
         }

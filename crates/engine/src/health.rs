@@ -72,6 +72,10 @@ impl AgentHealth {
         facts.into_iter().flatten().collect()
     }
 
+    pub fn needs_attention(&self) -> bool {
+        self.status == Status::Problems || (self.status == Status::NoTokens && self.encrypted_files > 0)
+    }
+
     pub fn is_present(&self) -> bool {
         self.last_activity.is_some() || !self.problems.is_empty() || self.roots.iter().any(|(_, exists)| *exists)
     }
@@ -86,6 +90,12 @@ impl Engine {
             self.agents.iter().map(|agent| self.health_of(agent, sums(agent).unwrap_or_default(), snapshot)).collect();
         all.sort_by_key(|health| (health.status, health.agent.id));
         all
+    }
+
+    /// What is wrong beyond any one agent's store: in the ledger, and by the watchdog's findings.
+    pub fn health_notices(&self, snapshot: &Snapshot) -> Vec<String> {
+        let of_ledger = snapshot.ledger_warnings().map(Into::into);
+        of_ledger.chain(snapshot.findings()).chain(self.logged_rate_findings()).collect()
     }
 
     fn health_of(&self, agent: &'static Agent, sums: Sums, snapshot: &Snapshot) -> AgentHealth {

@@ -39,6 +39,12 @@ impl LiveSession {
         self.state.map_or("Active", State::label)
     }
 
+    /// Its title, or else its id, or else its agent.
+    pub fn name(&self) -> String {
+        let named = |id: &String| crate::text::session_title(self.title.as_deref(), id);
+        self.session.as_ref().map_or_else(|| self.agent_label.clone(), named)
+    }
+
     pub fn waits_for(&self) -> Option<String> {
         self.waits_for.clone()
     }

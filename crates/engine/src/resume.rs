@@ -1,10 +1,12 @@
 use std::path::PathBuf;
+use std::process::Command;
 
+use itertools::Itertools;
 use pawtrail_model::{AgentId, Name};
 use pawtrail_report::Filter;
 
 use crate::snapshot::the_one_session;
-use crate::{Engine, EngineError, Snapshot};
+use crate::{Engine, EngineError, Snapshot, text};
 
 /// How to go on with a session in its own agent.
 pub struct Resumption {
@@ -18,7 +20,45 @@ pub struct Resumption {
     pub elsewhere: Option<String>,
 }
 
+impl Resumption {
+    /// For the user to paste into a shell.
+    pub fn shell_line(&self) -> String {
+        let first = self.folder.as_ref().map(|folder| format!("cd {} && ", text::quoted(&folder.to_string_lossy())));
+        format!("{}{}", first.unwrap_or_default(), self.command.iter().map(|word| text::quoted(word)).join(" "))
+    }
+}
+
 impl Engine {
+    /// The agent, ready to start. If it cannot be, the error ends in `advice`.
+    pub fn resuming(
+        &self,
+        Resumption { command, folder, elsewhere, .. }: &Resumption,
+        advice: &str,
+    ) -> Result<Command, EngineError> {
+        if !self.is_own_home() {
+            return Err(EngineError::WrongCall(format!(
+                "the agent would not see a session of another --home; {advice}"
+            )));
+        }
+        if let Some(machine) = elsewhere {
+            return Err(EngineError::Failure(format!(
+                "the session is on the machine {machine}; {advice} to run there"
+            )));
+        }
+        let mut agent = Command::new(&command[0]);
+        agent.args(&command[1..]);
+        if let Some(folder) = folder {
+            if !(folder.is_absolute() && folder.is_dir()) {
+                return Err(EngineError::Failure(format!(
+                    "the session's folder {} is gone; {advice}",
+                    folder.display()
+                )));
+            }
+            agent.env("PWD", folder).current_dir(folder);
+        }
+        Ok(agent)
+    }
+
     pub fn resumption(&self, snapshot: &Snapshot, start_of_id: &str) -> Result<Resumption, EngineError> {
         let settled = &snapshot.usage.settled;
         // A session that was never answered is in the archive alone.

@@ -172,6 +172,10 @@ impl Engine {
         })
     }
 
+    pub fn with_filter(&self, filter: Filter) -> Self {
+        Self { filter, ..self.clone() }
+    }
+
     /// Narrows the filter to the latest periods.
     pub fn keep_last(&mut self, count: u32, unit: Unit) {
         let start = self.calendar.start_of_last(count, unit, self.now);

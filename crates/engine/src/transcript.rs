@@ -34,6 +34,16 @@ pub enum Step<'a> {
     },
 }
 
+impl Step<'_> {
+    /// Whether the message with this key is in it.
+    pub fn holds(&self, key: Option<u64>) -> bool {
+        match self {
+            Self::Message(entry, result) => [entry].into_iter().chain(result).any(|entry| Some(entry.key) == key),
+            Self::Subagent { steps, .. } => steps.iter().any(|step| step.holds(key)),
+        }
+    }
+}
+
 impl<'a> Turn<'a> {
     pub fn prompt(&self) -> Option<&Entry<'a>> {
         match self.steps.first()? {

@@ -42,6 +42,14 @@ fn places(text: &str) -> Vec<usize> {
 }
 
 impl Snippet {
+    /// The whole text in order, each piece with whether it is highlighted. The first never is, and may be empty.
+    pub fn pieces(&self) -> impl Iterator<Item = (&str, bool)> {
+        let ends = self.highlights.iter().flat_map(|range| [(range.start, false), (range.end, true)]);
+        let mut done = 0;
+        let piece = move |(end, is_highlighted)| (&self.text[std::mem::replace(&mut done, end)..end], is_highlighted);
+        ends.chain([(self.text.len(), false)]).map(piece)
+    }
+
     /// `None` unless the text holds every needle. Needles are in comparable form.
     pub(crate) fn of(text: &str, needles: &[String]) -> Option<Self> {
         let compared = comparable(text);

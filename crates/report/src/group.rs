@@ -183,6 +183,13 @@ impl Usage {
         keys.dedup().collect::<HashSet<_>>().into_iter().sorted_unstable().collect()
     }
 
+    /// What a dashboard filters, stacks and breaks down by: machines and users only once there are several.
+    pub fn dimensions(&self, filter: &Filter) -> Vec<Dimension> {
+        let optional = [(Dimension::Machine, &filter.machines), (Dimension::User, &filter.users)].into_iter();
+        let optional = optional.filter(|(dimension, named)| !named.is_empty() || self.keys(*dimension).len() > 1);
+        [Dimension::Agent, Dimension::Model, Dimension::Project].into_iter().chain(optional.map(|(it, _)| it)).collect()
+    }
+
     /// Where a filter names sessions or projects by a report's own keys, it then gives just those rows' figures.
     pub fn narrowed_to_whole_keys(&self, filter: Filter) -> Filter {
         let are_keys = |dimension, named: &[String]| {

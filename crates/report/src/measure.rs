@@ -12,6 +12,15 @@ pub enum Measure {
 }
 
 impl Measure {
+    /// Cost, unless none of these has one.
+    pub fn for_totals(totals: &Sums) -> Self {
+        if totals.list_value().is_some() { Self::Cost } else { Self::Tokens }
+    }
+
+    pub fn other(self) -> Self {
+        if self == Self::Cost { Self::Tokens } else { Self::Cost }
+    }
+
     /// For drawing only: what is unpriced has no size.
     pub fn of(self, sums: &Sums) -> f64 {
         match self {

@@ -30,6 +30,7 @@ pub mod sync;
 pub mod team;
 mod team_dry_run;
 pub mod tools;
+mod tui;
 mod usage_table;
 pub mod watchdog;
 mod why_dear;
@@ -102,6 +103,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Mcp) => mcp::run(context),
         Some(Command::Sync(arguments)) => sync::run(context, arguments),
         Some(Command::Serve(arguments)) => serve::run(context, arguments, &selection),
+        Some(Command::Tui) => tui::run(context),
         Some(Command::Export(arguments)) => export::run(context, arguments),
         Some(Command::Import(arguments)) => import::run(context, arguments),
         Some(Command::Forget(arguments)) => forget::run(context, arguments),

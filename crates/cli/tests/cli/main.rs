@@ -35,6 +35,8 @@ mod stores;
 mod tables;
 #[cfg(target_os = "linux")]
 mod team;
+#[cfg(unix)]
+mod tui;
 mod warp;
 mod watchdog;
 mod watcher;

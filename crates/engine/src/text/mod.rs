@@ -1,12 +1,15 @@
 //! Numbers and names, as people read them in every front end.
 
 mod calls;
+mod dashboards;
 mod names;
 mod sums;
+mod times;
 
 use std::borrow::Cow;
 
 pub use calls::{bucket_name, price_facts, rate};
+pub use dashboards::*;
 use itertools::Itertools;
 pub use names::{ProjectNames, ShortIds, speaker};
 use pawtrail_model::{Moment, Usd};

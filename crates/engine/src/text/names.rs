@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use pawtrail_model::Role;
-use pawtrail_report::{Row, project_name};
+use pawtrail_report::{Dimension, Row, project_name};
 
 use super::printable;
 use crate::Engine;
@@ -18,6 +18,15 @@ impl Engine {
     pub fn agent_label<'a>(&self, id: &'a str) -> &'a str {
         self.agents.iter().find(|agent| agent.id == id).map_or(id, |agent| agent.label)
     }
+
+    /// What a report's key is called.
+    pub fn key_name<'k>(&self, dimension: Dimension, key: &'k str, projects: &ProjectNames) -> &'k str {
+        match dimension {
+            Dimension::Agent => self.agent_label(key),
+            Dimension::Project => projects.shown(key),
+            _ => key,
+        }
+    }
 }
 
 pub fn speaker(role: Role, tool: Option<&str>) -> String {
@@ -32,23 +41,23 @@ pub fn speaker(role: Role, tool: Option<&str>) -> String {
 }
 
 /// Shows projects by name, with as many folders above as tell two of one name apart.
-pub struct ProjectNames<'a>(Vec<&'a str>);
+pub struct ProjectNames(Vec<String>);
 
-impl<'a> ProjectNames<'a> {
-    pub fn of(totals: &Row<'a>) -> Self {
+impl ProjectNames {
+    pub fn of(totals: &Row) -> Self {
         Self::among(totals.distinct(|part| part.project).into_iter().flatten())
     }
 
-    pub fn among(projects: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn among<'a>(projects: impl IntoIterator<Item = &'a str>) -> Self {
         let namesakes = projects.into_iter().into_group_map_by(|path| project_name(path));
-        Self(namesakes.into_values().filter(|paths| paths.len() > 1).flatten().collect())
+        Self(namesakes.into_values().filter(|paths| paths.len() > 1).flatten().map(Into::into).collect())
     }
 
     pub fn shown<'p>(&self, path: &'p str) -> &'p str {
         let mut endings =
             path.rmatch_indices(['/', '\\']).map(|(place, _)| &path[place + 1..]).filter(|end| !end.is_empty());
-        let is_unique = |ending: &&str| !self.0.iter().any(|other| *other != path && other.ends_with(ending));
-        if self.0.contains(&path) { endings.find(is_unique).unwrap_or(path) } else { project_name(path) }
+        let is_unique = |ending: &&str| !self.0.iter().any(|other| other != path && other.ends_with(ending));
+        if self.0.iter().any(|own| own == path) { endings.find(is_unique).unwrap_or(path) } else { project_name(path) }
     }
 }
 

@@ -52,7 +52,9 @@ impl Sheet {
         let (width, height) = grid.cell;
         let cut = |index: u32| {
             let (left, top) = (index % grid.columns * width, index / grid.columns * height);
-            let cell = imageops::crop_imm(&whole, left, top, width, height).to_image();
+            let mut cell = imageops::crop_imm(&whole, left, top, width, height).to_image();
+            // Lossy encoders leave noise in invisible pixels, which would not compress.
+            cell.pixels_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.0 = [0; 4]);
             (!cell.pixels().all(is_blank)).then(|| zstd::bulk::compress(&cell, 1)).transpose()
         };
         let cells = (0..grid.columns * grid.rows).map(cut).collect::<Result<Vec<_>, _>>();

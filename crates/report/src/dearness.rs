@@ -57,7 +57,7 @@ impl Usage {
             }
         }
         let hit_rate = (all.prompt() > 0).then(|| all.cache_read as f64 / all.prompt() as f64);
-        CacheUse { hit_rate, misses: self.cache_misses(&self.calls(filter)), ..cache }
+        CacheUse { hit_rate, misses: self.cache_misses(&self.records(filter).collect_vec()), ..cache }
     }
 
     fn tells_its_cache(&self, call: &Call) -> bool {
@@ -72,8 +72,6 @@ impl Usage {
             .collect()
     }
 
-    /// `calls` are in order of time.
-    ///
     /// A call's prompt starts with the one before it in its thread. If it read less than half of that from the cache,
     /// it missed. A prompt that shrank was compacted, and is new text.
     pub fn cache_misses(&self, calls: &[&Call]) -> CacheMisses {
@@ -81,13 +79,20 @@ impl Usage {
             .iter()
             .filter(|call| self.settled.origin(call.origin).grain == Grain::Request && !call.tokens.is_zero())
             .filter(|call| self.tells_its_cache(call));
-        let mut latest = HashMap::default();
-        let with_predecessor = requests.filter_map(|call| {
-            let origin = self.settled.origin(call.origin);
-            Some((latest.insert((self.settled.agent(call.origin), &origin.session, &origin.subagent), call)?, call))
+        let mut threads = HashMap::default();
+        let mut in_order = Vec::new();
+        for (id, run) in &requests.chunk_by(|call| call.origin) {
+            let (origin, next) = (self.settled.origin(id), threads.len());
+            let thread = *threads.entry((self.settled.agent(id), &origin.session, &origin.subagent)).or_insert(next);
+            in_order.extend(run.map(|call| (thread, call.at, *call)));
+        }
+        // The ledger has them nearly in this order, which a stable sort makes use of.
+        in_order.sort_by(|left, right| {
+            (left.0, left.1).cmp(&(right.0, right.1)).then_with(|| left.2.key.cmp(&right.2.key))
         });
+        let with_predecessor = in_order.iter().tuple_windows().filter(|(left, right)| left.0 == right.0);
         let mut misses = CacheMisses { lost: Some(Usd::ZERO), ..CacheMisses::default() };
-        for (before, call) in with_predecessor {
+        for ((.., before), (.., call)) in with_predecessor {
             let (known, tokens) = (before.tokens.prompt(), call.tokens);
             if known < SHORTEST_CACHED_PROMPT || tokens.prompt() < known || tokens.cache_read >= known / 2 {
                 continue;

@@ -143,8 +143,14 @@ impl Usage {
             let keys: Vec<_> = by.iter().filter_map(|dimension| self.key(*dimension, origin)).collect();
             *known.entry((keys, self.part(origin))).or_insert(origin.0)
         };
-        let classes: Vec<_> =
-            self.settled.origin_ids().map(|id| self.takes(filter, id).then(|| class_of(id))).collect();
+        // A short time leaves out most origins, and a look at each call costs less than classing those.
+        let mut is_in_time = vec![filter.time == Moment::ALWAYS; self.settled.origins.len()];
+        if filter.time != Moment::ALWAYS {
+            let in_time = self.settled.calls.iter().filter(|call| filter.time.contains(&call.at));
+            in_time.for_each(|call| is_in_time[call.origin.index()] = true);
+        }
+        let class = |id: OriginId| (is_in_time[id.index()] && self.takes(filter, id)).then(|| class_of(id));
+        let classes: Vec<_> = self.settled.origin_ids().map(class).collect();
         // Weeks and months are made of days.
         let finest = by.iter().filter_map(|dimension| dimension.unit()).min().map(|unit| unit.min(Unit::Day));
         let chunk = (self.settled.calls.len() / rayon::current_num_threads() + 1).max(10_000);
@@ -175,6 +181,26 @@ impl Usage {
             report.rows.push(Row { keys: by.iter().zip(keys).map(label).collect(), ..row });
         }
         report
+    }
+
+    /// The rows of a report by one dimension. The filter's `totals` already hold most of those, and spare a pass.
+    pub fn split<'a>(
+        &self,
+        totals: &Row<'a>,
+        by: Dimension,
+        filter: &Filter,
+        calendar: &Calendar,
+    ) -> Vec<(Option<String>, Sums)> {
+        let key: fn(&Part<'a>) -> Option<&'a str> = match by {
+            Dimension::Agent => |part| Some(part.agent.as_str()),
+            Dimension::Model => |part| part.model,
+            Dimension::Project => |part| part.project,
+            _ => {
+                let rows = self.report(&[by], filter, calendar).rows;
+                return rows.iter().map(|row| (row.key(0).map(Into::into), row.sums)).collect();
+            }
+        };
+        totals.split_by(key).into_iter().map(|(key, row)| (key.map(Into::into), row.sums)).collect()
     }
 
     /// Every known key of a dimension that is no time, in order.

@@ -65,8 +65,7 @@ impl Usage {
 
     /// Up to the end of today, in the finest unit that gives no more than about a hundred bars.
     pub fn series(&self, by: Dimension, measure: Measure, filter: &Filter, calendar: &Calendar, now: Moment) -> Series {
-        let mut whole = self.report(&[by], filter, calendar);
-        let (first, last) = whole.totals.sums.span.unwrap_or((now, now));
+        let (first, last) = self.records(filter).map(|call| call.at).minmax().into_option().unwrap_or((now, now));
         let day = |at| calendar.period(Unit::Day, at);
         let start = if filter.time.start == Moment::default() { day(first).start } else { filter.time.start };
         let filter = filter.within(start..day(last.max(now)).end);
@@ -77,22 +76,25 @@ impl Usage {
             _ => Unit::Month,
         };
 
-        whole.rows.sort_by(|left, right| measure.largest_first(&left.sums, &right.sums));
-        let named = if whole.rows.len() > MOST_LAYERS + 1 { MOST_LAYERS } else { whole.rows.len() };
-        let (named, others) = whole.rows.split_at(named);
-        let layer = |row: &Row| Layer {
-            key: row.key(0).map_or(LayerKey::Unknown, |key| LayerKey::Named(key.into())),
-            sums: row.sums,
+        let cells = self.report(&[unit.into(), by], &filter, calendar).rows;
+        let whole = sums_by_key(&cells, 1);
+        let whole = whole
+            .into_iter()
+            .sorted_by(|left, right| measure.largest_first(&left.1, &right.1).then(left.0.cmp(&right.0)))
+            .collect_vec();
+        let (named, others) = whole.split_at(if whole.len() > MOST_LAYERS + 1 { MOST_LAYERS } else { whole.len() });
+        let layer = |&(key, sums): &(Option<&str>, Sums)| Layer {
+            key: key.map_or(LayerKey::Unknown, |key| LayerKey::Named(key.into())),
+            sums,
         };
-        let joined = Layer { key: LayerKey::Others(others.len()), sums: others.iter().map(|row| row.sums).sum() };
+        let joined = Layer { key: LayerKey::Others(others.len()), sums: others.iter().map(|(_, sums)| *sums).sum() };
         let layers = named.iter().map(layer).chain((!others.is_empty()).then_some(joined)).collect_vec();
 
-        let cells = self.report(&[unit.into(), by], &filter, calendar).rows;
         let by_period = cells.iter().into_group_map_by(|cell| cell.key(0));
         let bar = |period: Period| {
             let mut stacked = vec![Sums::default(); layers.len()];
             for cell in by_period.get(&Some(period.label.as_str())).into_iter().flatten() {
-                stacked[named.iter().position(|row| row.key(0) == cell.key(1)).unwrap_or(named.len())] += cell.sums;
+                stacked[named.iter().position(|(key, _)| *key == cell.key(1)).unwrap_or(named.len())] += cell.sums;
             }
             Bar { period, layers: stacked }
         };
@@ -115,10 +117,15 @@ impl Usage {
     }
 }
 
+fn sums_by_key<'a>(rows: &'a [Row], place: usize) -> HashMap<Option<&'a str>, Sums> {
+    let mut sums = HashMap::<_, Sums>::default();
+    rows.iter().for_each(|row| *sums.entry(row.key(place)).or_default() += row.sums);
+    sums
+}
+
 /// The first key of `rows` is of this unit.
 fn periods(unit: Unit, time: &Range<Moment>, rows: &[Row], calendar: &Calendar) -> Vec<Period> {
-    let mut busy = HashMap::<_, Sums>::default();
-    rows.iter().for_each(|row| *busy.entry(row.key(0)).or_default() += row.sums);
+    let busy = sums_by_key(rows, 0);
     let next = |period: &Range<Moment>| Some(calendar.period(unit, period.end));
     let all = std::iter::successors(Some(calendar.period(unit, time.start)), next);
     let early = all.take_while(|period| period.start < time.end).take(MOST_IDLE_PERIODS);

@@ -287,4 +287,6 @@ browsing("empty pages say why they are empty", async (home, open) => {
   assert.match(await second.innerText(".session"), /\$2\.25[\s\S]*History is off/);
   await second.goto(new URL("/?model=none", second.url()).href);
   assert.match(await second.innerText("main"), /No call has the model none[\s\S]*No calls match/);
+  await second.goto(new URL("/?agent=catpaw", second.url()).href);
+  assert.match(await second.innerText("main"), /catpaw is switched off/);
 });

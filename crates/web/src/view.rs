@@ -60,6 +60,9 @@ impl<'a> View<'a> {
         let whole = if is_month { view.calendar().period(Unit::Month, view.engine.now) } else { Moment::ALWAYS };
         let time = instant("from", whole.start)?..instant("before", whole.end)?;
         let filter = view.engine.filter_for(view.place.selection())?.within(time);
+        if let Some(agent) = filter.agents.iter().find(|agent| !view.engine.reads(agent) && !view.engine.is_team()) {
+            return Err(EngineError::WrongCall(format!("`{agent}` is switched off, so its usage is unknown")));
+        }
         view.engine.filter = view.usage.narrowed_to_whole_keys(filter);
         Ok(view)
     }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use pawtrail_engine::model::Tokens;
-use pawtrail_engine::report::{Dimension, Measure, Row};
+use pawtrail_engine::report::{Dimension, Measure, Row, Sums};
 use pawtrail_engine::text::{self, ProjectNames};
 use pawtrail_engine::{SessionOrder, SessionRow};
 
@@ -13,24 +13,24 @@ use crate::widgets;
 
 const TOP: usize = 5;
 
-pub fn top(view: &View, dimension: Dimension, measure: Measure) -> Markup {
-    let mut report = view.usage.report(&[dimension], view.filter(), view.calendar());
-    report.rows.sort_by(|left, right| measure.largest_first(&left.sums, &right.sums));
-    let projects = ProjectNames::of(&report.totals);
-    let share = |row: &Row| {
-        let key = row.key(0).or((dimension == Dimension::Model).then_some("unknown"));
+pub fn top(view: &View, totals: &Row, dimension: Dimension, measure: Measure) -> Markup {
+    let mut parts = view.usage.split(totals, dimension, view.filter(), view.calendar());
+    parts.sort_by(|left, right| measure.largest_first(&left.1, &right.1));
+    let projects = ProjectNames::of(totals);
+    let share = |(key, sums): &(Option<String>, Sums)| {
+        let key = key.as_deref().or((dimension == Dimension::Model).then_some("unknown"));
         let place = key.map(|key| view.place.to("/sessions").with(dimension.into(), key).with("sort", measure));
         let agent = key.filter(|_| dimension == Dimension::Agent);
         html! {
             a.share href=[place] title=[key] {
                 span.line { @if let Some(agent) = agent { (view.badge(agent)) } (key.map_or("unknown", |key| view.name(dimension, key, &projects))) }
-                small { (size(if measure == Measure::Cost { Measure::Tokens } else { Measure::Cost }, &row.sums)) }
-                b { (size(measure, &row.sums)) }
-                (widgets::meter(measure.share(&row.sums, &report.totals.sums), agent.map_or("other", |agent| view.badges.colour(agent))))
+                small { (size(if measure == Measure::Cost { Measure::Tokens } else { Measure::Cost }, sums)) }
+                b { (size(measure, sums)) }
+                (widgets::meter(measure.share(sums, &totals.sums), agent.map_or("other", |agent| view.badges.colour(agent))))
             }
         }
     };
-    let (first, rest) = report.rows.split_at(report.rows.len().min(TOP));
+    let (first, rest) = parts.split_at(parts.len().min(TOP));
     html! {
         section.card #{ "by-" (dimension) } {
             h2 { (widgets::capitalised(dimension)) "s" }

@@ -48,7 +48,7 @@ fn body(view: &View) -> Result<Markup, EngineError> {
                 (figures(view, &totals, sessions.as_ref().map(Vec::len)))
                 (chart::draw(view, measure, stack, &dimensions))
             }
-            div.cards { @for dimension in &dimensions { (breakdown::top(view, *dimension, measure)) } }
+            div.cards { @for dimension in &dimensions { (breakdown::top(view, &totals, *dimension, measure)) } }
             @if let Some(sessions) = &sessions {
                 div.cards.wide-first { (breakdown::sessions(view, sessions, order)) (breakdown::cache(view, totals.sums.tokens)) }
             }

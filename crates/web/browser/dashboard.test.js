@@ -1,7 +1,7 @@
 // The dashboard in a real browser, held against the command line.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -146,6 +146,19 @@ browsing("filters and order live in the URL, and a project is not the one below 
   const response = await page.goto(new URL("/?since=soon", page.url()).href);
   assert.equal(response?.status(), 400);
   assert.match(await page.innerText("main"), /soon is not a date/);
+});
+
+browsing("a second machine can be stacked by and filtered on", async (home, open) => {
+  const other = new Home();
+  new Claude(other, { at: daysAgo(1) }).prompt("Hello from afar").answer("Hello.", CALL);
+  renameSync(other.folder, join(home.folder, "other"));
+  home.append(".config/pawtrail/config.toml", '[[homes]]\npath = "~/other"\nmachine = "laptop"\n');
+  work(home);
+  const page = await open("/?by=machine");
+  assert.match(await page.innerText(".legend"), /laptop\s+\$0\.45/);
+  await page.click('#by-machine [title="laptop"]');
+  await page.getByText("Hello from afar").waitFor();
+  assert.equal(await page.locator("#list .row").count(), 1);
 });
 
 browsing("search answers an unfinished word, and the keyboard opens the hit", async (home, open) => {

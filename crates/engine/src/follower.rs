@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use pawtrail_model::Moment;
-use pawtrail_report::{Filter, Row};
+use pawtrail_report::Filter;
 
 use crate::{Archive, Engine, EngineError, Snapshot};
 
@@ -42,13 +42,6 @@ impl Current {
     pub fn archive(&self) -> Result<MutexGuard<'_, Archive>, EngineError> {
         let archive = self.archive.as_ref().map_err(|cause| EngineError::Failure(cause.clone()))?;
         Ok(archive.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    /// All that casts doubt on these totals, or is left out of them.
-    pub fn notices(&self, totals: &Row, filter: &Filter) -> Vec<String> {
-        let doubts = self.engine.logged_rate_findings().into_iter().chain(self.warnings(filter));
-        // Only the first few are in sight, and neither kind may hide the other.
-        doubts.interleave(self.snapshot.notes(totals, filter)).collect()
     }
 
     pub fn warnings(&self, filter: &Filter) -> Vec<String> {

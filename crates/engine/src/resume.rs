@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use itertools::Itertools;
-use pawtrail_model::{AgentId, Name};
+use pawtrail_model::{AgentId, MachineId, Name};
 use pawtrail_report::Filter;
 
 use crate::snapshot::the_one_session;
@@ -61,8 +61,15 @@ impl Engine {
 
     pub fn resumption(&self, snapshot: &Snapshot, start_of_id: &str) -> Result<Resumption, EngineError> {
         let settled = &snapshot.usage.settled;
-        // A session that was never answered is in the archive alone.
-        let archive = self.history_is_in_use().then(|| self.archive(&())).transpose()?;
+        // A session that was never answered is in the archive alone. For any other, a long sync is not waited for.
+        let is_named = |origin| {
+            settled.origin(origin).session == start_of_id
+                && settled.machine_id(origin) == MachineId::THIS
+                && self.filter.takes_agent(settled.agent(origin))
+                && self.filter.takes_machine(settled.machine(origin))
+        };
+        let has_calls = settled.calls.iter().map(|call| call.origin).dedup().any(is_named);
+        let archive = (!has_calls && self.history_is_in_use()).then(|| self.archive(&())).transpose()?;
         let threads = || archive.iter().flat_map(|it| it.threads.all().map(|thread| (thread, it.machine(thread))));
         let counted = settled.origin_ids().map(|id| (settled.agent(id), settled.origin(id), settled.machine(id)));
         let copies = (counted.map(|(agent, origin, machine)| (agent, origin.session.as_str(), machine)))

@@ -15,7 +15,7 @@ use ratatui::layout::Rect;
 use strum::VariantArray;
 
 use crate::canvas::{Canvas, Cut};
-use crate::input::{Input, cycled};
+use crate::input::{Input, cycled, letter};
 use crate::panes::{Panes, Place, Request, Session, Tab};
 use crate::prose::Prose;
 use crate::scope::{Narrowing, Scope};
@@ -185,14 +185,15 @@ impl App {
             let lines = Prose::new(message, ACCENT).wrapped(area.width.into());
             canvas.lines(area.cut_bottom(lines.len()), lines);
         }
+        let is_typing = self.panes.takes_as_text(&letter('q'));
         match &self.view {
             None => {
-                chrome::footer(&mut canvas, footer, &[]);
+                chrome::footer(&mut canvas, footer, &[], is_typing);
                 canvas.absence(area, "Reading your agents' logs…", "Only the first time takes a while.");
             }
             Some(view) => {
                 let pane = self.panes.front(view);
-                chrome::footer(&mut canvas, footer, pane.hints());
+                chrome::footer(&mut canvas, footer, pane.hints(), is_typing);
                 chrome::notices(&mut canvas, &mut area, pane.notices(view));
                 pane.draw(view, &mut canvas, area);
             }

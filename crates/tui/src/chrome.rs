@@ -77,7 +77,7 @@ pub fn header(canvas: &mut Canvas, mut area: Rect, front: Tab, view: Option<&Vie
     }
 }
 
-pub fn footer(canvas: &mut Canvas, mut area: Rect, hints: &[Hint]) {
+pub fn footer(canvas: &mut Canvas, mut area: Rect, hints: &[Hint], is_typing: bool) {
     let worded = |(key, deed): &Hint| {
         let name = match key {
             KeyCode::Right => "←→".into(),
@@ -86,7 +86,11 @@ pub fn footer(canvas: &mut Canvas, mut area: Rect, hints: &[Hint]) {
         };
         (Line::from_iter([span(format!(" {name} "), ACCENT.patch(BOLD)), span(format!("{deed} "), QUIET)]), *key)
     };
-    for (line, key) in [(KeyCode::Char('q'), "quit"), (KeyCode::Char('?'), "help")].iter().map(worded) {
+    let always: &[Hint] = match is_typing {
+        true => &[(KeyCode::F(1), "help")],
+        false => &[(KeyCode::Char('q'), "quit"), (KeyCode::Char('?'), "help")],
+    };
+    for (line, key) in always.iter().map(worded) {
         let taken = canvas.right(&mut area, line);
         canvas.target(taken, Input::Key(key));
     }

@@ -23,7 +23,7 @@ enum Kind {
 pub struct Column {
     title: String,
     kind: Kind,
-    /// The highest is dropped first, and 0 never.
+    /// The highest are dropped first, together, and 0 never.
     dispensable: u8,
     width: usize,
 }
@@ -157,10 +157,10 @@ impl<Key: PartialEq> List<Key> {
         let mut widths: Vec<_> = self.columns.iter().map(least).collect();
         let needed = |widths: &[usize]| widths.iter().filter(|it| **it > 0).map(|it| it + GAP).sum::<usize>();
         while needed(&widths) > room + GAP {
-            let droppable =
-                self.columns.iter().zip(&mut widths).filter(|(it, width)| it.dispensable > 0 && **width > 0);
-            let Some((_, width)) = droppable.max_by_key(|(column, _)| column.dispensable) else { break };
-            *width = 0;
+            let shown = self.columns.iter().zip(&widths).filter(|(_, width)| **width > 0);
+            let Some(most @ 1..) = shown.map(|(column, _)| column.dispensable).max() else { break };
+            let dropped = self.columns.iter().zip(&mut widths).filter(|(column, _)| column.dispensable == most);
+            dropped.for_each(|(_, width)| *width = 0);
         }
         if let Some(name) = self.columns.iter().position(|column| column.kind == Kind::Name) {
             let left = (widths[name] + room + GAP).saturating_sub(needed(&widths));

@@ -25,6 +25,7 @@ enum Time {
 /// One step of a drill-down.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Narrowing {
+    /// Already cut to the span that it was chosen in, which may move on at midnight.
     Time(Range<Moment>),
     Key(Dimension, String),
 }
@@ -63,7 +64,7 @@ impl Scope {
             Time::All => Moment::ALWAYS,
         };
         self.steps.iter().fold(Filter { time, ..filter.clone() }, |filter, step| match step.clone() {
-            Narrowing::Time(time) => filter.within(time),
+            Narrowing::Time(time) => Filter { time, ..filter },
             Narrowing::Key(Dimension::Agent, id) => Filter { agents: vec![AgentId::new(&id)], ..filter },
             Narrowing::Key(Dimension::Model, id) => Filter { models: vec![id], ..filter },
             Narrowing::Key(Dimension::Project, path) => Filter { projects: vec![path], whole_projects: true, ..filter },

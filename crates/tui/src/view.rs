@@ -55,7 +55,7 @@ impl View {
     pub fn totals(&self) -> &(Sums, Vec<String>) {
         self.totals.get_or_init(|| {
             let totals = self.report(&[]).totals;
-            (totals.sums, self.current.notices(&totals, self.filter()))
+            (totals.sums, self.engine.caveats(&self.current.snapshot, &totals, self.current.warnings(self.filter())))
         })
     }
 

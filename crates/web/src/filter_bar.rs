@@ -9,27 +9,12 @@ use crate::place::{ALL_TIME, NAMES, Place, THIS_MONTH, TIMES};
 use crate::view::View;
 use crate::widgets::{self, Icon};
 
-/// What calls can be filtered, stacked and broken down by.
-const DIMENSIONS: [Dimension; 5] =
-    [Dimension::Agent, Dimension::Model, Dimension::Project, Dimension::Machine, Dimension::User];
-
-/// Machines and users only once there are several.
-pub fn dimensions(view: &View) -> Vec<Dimension> {
-    let matters = |dimension: &Dimension| match dimension {
-        Dimension::Machine | Dimension::User => {
-            view.place.get(dimension.into()).is_some() || view.usage.keys(*dimension).len() > 1
-        }
-        _ => true,
-    };
-    DIMENSIONS.into_iter().filter(matters).collect()
-}
-
 pub fn draw(view: &View) -> Markup {
     let place = view.place.without("page");
     html! {
         div.filters {
             (ranges(view, &place))
-            @for dimension in dimensions(view) { (menu(view, &place, dimension)) }
+            @for dimension in view.usage.dimensions(view.filter()) { (menu(view, &place, dimension)) }
             @for id in place.all("session") {
                 a.button.chosen href=(place.toggling("session", id)) { "Session " (text::shortened(id, 9)) (Icon::Close) }
             }
@@ -68,17 +53,7 @@ fn ranges(view: &View, place: &Place) -> Markup {
         (time.start > Moment::ALWAYS.start).then_some(time.start),
         (time.end < Moment::ALWAYS.end).then_some(time.end),
     );
-    let name = |at| if place.has_any(&["from", "before"]) { view.time(at) } else { view.day(at) };
-    let label = match (start, end) {
-        (Some(start), Some(end)) if place.has_any(&["from"]) => {
-            let is_one_day = calendar.date(start) == calendar.date(end);
-            format!("{} – {}", name(start), if is_one_day { calendar.format(end, "%H:%M") } else { name(end) })
-        }
-        (Some(_), Some(_)) => view.days(time),
-        (Some(start), None) => format!("Since {}", name(start)),
-        (None, Some(end)) => format!("Until {}", name(end.plus(-1))),
-        (None, None) => String::new(),
-    };
+    let label = view.engine.span_of_time(time);
     html! {
         (widgets::switch("Time", choices))
         details.menu name="menu" {
@@ -98,13 +73,13 @@ fn menu(view: &View, place: &Place, dimension: Dimension) -> Markup {
     let chosen: Vec<_> = place.all(key).collect();
     values.extend(chosen.iter().filter(|value| !values.contains(value)).collect::<Vec<_>>());
     let projects = ProjectNames::among(values.iter().copied());
-    let name = |value| view.name(dimension, value, &projects);
+    let name = |value| view.engine.key_name(dimension, value, &projects);
     values.sort_by_cached_key(|value| name(value).to_lowercase());
     html! {
         details.menu name="menu" {
             summary.button.chosen[!chosen.is_empty()] {
                 @match chosen[..] {
-                    [] => (widgets::capitalised(dimension)),
+                    [] => (text::capitalised(dimension)),
                     [only] => (text::shortened(name(only), 28)),
                     _ => (text::counted(chosen.len() as u64, key)),
                 }

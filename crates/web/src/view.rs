@@ -1,12 +1,10 @@
 use std::cell::OnceCell;
-use std::ops::Range;
 use std::str::FromStr;
 
-use itertools::Itertools;
 use maud::Markup;
 use pawtrail_engine::model::Moment;
-use pawtrail_engine::report::{Calendar, Dimension, Filter, Row, Unit, Usage};
-use pawtrail_engine::{Current, Detail, Engine, EngineError, LiveSession, Snapshot, text};
+use pawtrail_engine::report::{Calendar, Filter, Row, Unit, Usage};
+use pawtrail_engine::{Current, Detail, Engine, EngineError, LiveSession, Snapshot};
 
 use crate::badges::Badges;
 use crate::place::{Place, THIS_MONTH};
@@ -45,8 +43,8 @@ impl<'a> View<'a> {
         if !self.engine.is_team() {
             return draw(self);
         }
-        let snapshot = self.engine_for(filter.clone()).snapshot(detail)?;
-        let engine = self.engine_for(snapshot.usage.narrowed_to_whole_keys(self.filter().clone()));
+        let snapshot = self.engine.with_filter(filter.clone()).snapshot(detail)?;
+        let engine = self.engine.with_filter(snapshot.usage.narrowed_to_whole_keys(self.filter().clone()));
         draw(&View::of(self.current, &snapshot, engine, self.place.clone()))
     }
 
@@ -85,15 +83,9 @@ impl<'a> View<'a> {
             return &[];
         }
         self.live_sessions.get_or_init(|| {
-            let engine = self.engine_for(Filter::default());
+            let engine = self.engine.with_filter(Filter::default());
             engine.live_sessions(&self.current.snapshot, &engine.live_folder(), engine.now)
         })
-    }
-
-    pub fn engine_for(&self, filter: Filter) -> Engine {
-        let mut engine = self.engine.clone();
-        engine.filter = filter;
-        engine
     }
 
     /// All that casts doubt on these totals, or is left out of them.
@@ -103,9 +95,7 @@ impl<'a> View<'a> {
         } else {
             self.current.warnings(self.filter())
         };
-        let doubts = self.engine.logged_rate_findings().into_iter().chain(warnings);
-        // Only the first few are unfolded, and neither kind may hide the other.
-        doubts.interleave(self.snapshot.notes(totals, self.filter())).collect()
+        self.engine.caveats(self.snapshot, totals, warnings)
     }
 
     /// A value of the URL.
@@ -113,30 +103,5 @@ impl<'a> View<'a> {
         let parse =
             |value: &str| value.parse().map_err(|_| EngineError::WrongCall(format!("`{key}` cannot be `{value}`")));
         self.place.get(key).map(parse).transpose()
-    }
-
-    /// What a report's key is called.
-    pub fn name<'k>(&self, dimension: Dimension, key: &'k str, projects: &text::ProjectNames) -> &'k str {
-        match dimension {
-            Dimension::Agent => self.engine.agent_label(key),
-            Dimension::Project => projects.shown(key),
-            _ => key,
-        }
-    }
-
-    /// Such as `Dec 1`, with the year if that is far off.
-    pub fn day(&self, at: Moment) -> String {
-        let is_near = (self.engine.now.millis() - at.millis()).abs() < 180 * Moment::DAY;
-        self.calendar().format(at, if is_near { "%b %-d" } else { "%b %-d, %Y" })
-    }
-
-    pub fn time(&self, at: Moment) -> String {
-        let is_today = self.calendar().period(Unit::Day, self.engine.now).contains(&at);
-        format!("{}, {}", if is_today { "Today".into() } else { self.day(at) }, self.calendar().format(at, "%H:%M"))
-    }
-
-    pub fn days(&self, time: &Range<Moment>) -> String {
-        let (first, last) = (self.day(time.start), self.day(time.end.plus(-1)));
-        if first == last { first } else { format!("{first} – {last}") }
     }
 }

@@ -52,7 +52,7 @@ pub fn empty(heading: &str, advice: Markup) -> Markup {
 
 /// One of the engine's sentences, with what it has between backticks as code.
 pub fn sentence(words: &str) -> Markup {
-    html! { (with_code(&capitalised(words.trim_end_matches('.')))) "." }
+    with_code(&text::sentence(words))
 }
 
 pub fn with_code(words: &str) -> Markup {
@@ -94,10 +94,4 @@ pub fn hidden_fields(place: &Place) -> Markup {
 
 pub fn csv_link(place: &Place, by: &str) -> Markup {
     html! { a.button href=(place.to("/usage.csv").with("by", by)) download title={ "Download by " (by) } { (Icon::Download) "CSV" } }
-}
-
-pub fn capitalised(word: impl ToString) -> String {
-    let mut word = word.to_string();
-    word.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    word
 }

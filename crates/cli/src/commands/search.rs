@@ -121,15 +121,11 @@ fn draw(
     context.out.line("")
 }
 
-fn highlighted(Snippet { text, highlights }: &Snippet) -> String {
-    let (mark, mut line, mut done) = (CAUTION.bold(), String::new(), 0);
-    for range in highlights {
-        line += &format!(
-            "{}{mark}{}{mark:#}",
-            text::printable(&text[done..range.start]),
-            text::printable(&text[range.clone()])
-        );
-        done = range.end;
-    }
-    line + &text::printable(&text[done..])
+fn highlighted(snippet: &Snippet) -> String {
+    let mark = CAUTION.bold();
+    let shown = |(piece, is_match)| match is_match {
+        true => format!("{mark}{}{mark:#}", text::printable(piece)),
+        false => text::printable(piece).into_owned(),
+    };
+    snippet.pieces().map(shown).collect()
 }

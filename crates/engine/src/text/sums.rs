@@ -8,7 +8,7 @@ use pawtrail_prices::Unpriced;
 use pawtrail_report::{CacheMisses, Filter, Row, Sums};
 
 use super::{count, counted, dollars, short_count};
-use crate::Snapshot;
+use crate::{Engine, Snapshot};
 
 pub const UNKNOWN: &str = "–";
 
@@ -174,6 +174,15 @@ pub fn doubt_notes(totals: &Row) -> Vec<String> {
         format!("In {}, {}.", doubted.map(|(agent, _)| agent).sorted().join(", "), doubt(kind))
     };
     totals.sums.doubts().map(note).collect()
+}
+
+impl Engine {
+    /// All that casts doubt on the filter's totals, or is left out of them.
+    pub fn caveats(&self, snapshot: &Snapshot, totals: &Row, warnings: Vec<String>) -> Vec<String> {
+        let doubts = self.logged_rate_findings().into_iter().chain(warnings);
+        // Only the first few are in sight, and neither kind may hide the other.
+        doubts.interleave(snapshot.notes(totals, &self.filter)).collect()
+    }
 }
 
 impl Snapshot {

@@ -24,6 +24,12 @@ impl Engine {
         if first == last { first } else { format!("{first} – {last}") }
     }
 
+    /// With the time of day at which they were cut, if they were.
+    pub fn days_until(&self, time: &Range<Moment>) -> String {
+        let is_cut = self.calendar.period(Unit::Day, time.end).start != time.end;
+        self.days(time) + &if is_cut { self.calendar.format(time.end, " until %H:%M") } else { String::new() }
+    }
+
     /// Either end may be open. It goes by days if it is whole days.
     pub fn span_of_time(&self, time: &Range<Moment>) -> String {
         let start = (time.start > Moment::ALWAYS.start).then_some(time.start);

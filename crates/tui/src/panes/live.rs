@@ -69,10 +69,10 @@ impl Pane for Live {
             Column::label("State", 0),
             Column::figure("For", 1),
             Column::name("Session"),
-            Column::label("Waits for", 2),
+            Column::label("Waits for", 3),
             Column::label("Agent", 4),
-            Column::label("Project", 3),
-            Column::figure("Cost", 1),
+            Column::label("Project", 5),
+            Column::figure("Cost", 2),
         ];
         self.list.fill(columns, view.live.iter().map(|live| row(view, live, now)).collect(), None);
         self.pets.cast(&pool, &view.live, self.viewer.folder());

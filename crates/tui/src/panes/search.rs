@@ -76,7 +76,7 @@ impl Search {
     pub fn takes(&self, input: &Input) -> bool {
         match input {
             Input::Paste(_) => true,
-            Input::Key(Char('?' | '/')) if self.query.is_empty() => false,
+            Input::Key(Char('?')) if self.query.is_empty() => false,
             Input::Key(Char(_) | Backspace | Esc) | Input::Control('u' | 'w' | 'h') => self.is_typing,
             _ => false,
         }

@@ -50,11 +50,11 @@ impl Pane for Sessions {
         let unless = |order, dispensable| if self.order == order { 0 } else { dispensable };
         let columns = vec![
             Column::name("Session"),
-            Column::label("Agent", 3),
+            Column::label("Agent", 4),
             Column::label("Project", 2),
             Column::figure("Last active", unless(SessionOrder::Latest, 3).max(1)),
-            Column::figure("Calls", unless(SessionOrder::Calls, 5)),
-            Column::figure("Tokens", unless(SessionOrder::Tokens, 4)),
+            Column::figure("Calls", unless(SessionOrder::Calls, 6)),
+            Column::figure("Tokens", unless(SessionOrder::Tokens, 5)),
             Column::figure("Cost", 0),
         ];
         self.list.fill(columns, sessions.into_iter().flatten().map(|session| row(view, session)).collect(), None);

@@ -120,7 +120,7 @@ impl Pane for Usage {
         let mut columns = vec![Column::name(text::capitalised(by)), Column::figure("Calls", 3)];
         columns.extend(text::BUCKETS.map(|title| Column::figure(title, 4)));
         columns.extend([Column::figure("Tokens", 1), Column::figure("Unpriced", 2), Column::figure("Cost", 0)]);
-        columns.push(Column::label(if measure == Measure::Cost { "By cost" } else { "By tokens" }, 3));
+        columns.push(Column::label(if measure == Measure::Cost { "By cost" } else { "By tokens" }, 5));
         let total = cells(span("Total", PLAIN).into(), &report.totals.sums, Line::default());
         self.list.fill(columns, rows.collect(), Some(total));
         self.to_choose.take().iter().for_each(|key| self.list.choose(key));

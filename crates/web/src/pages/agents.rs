@@ -12,10 +12,9 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
     let snapshot = &view.current.snapshot;
     let (present, absent): (Vec<_>, Vec<_>) =
         view.engine.health(snapshot).into_iter().partition(AgentHealth::is_present);
-    let of_ledger = snapshot.ledger_warnings().map(Into::into);
     let body = html! {
         div.toolbar { h1 { (text::counted(present.len() as u64, "agent")) " found" } }
-        (widgets::notices(&of_ledger.chain(snapshot.findings()).chain(view.engine.logged_rate_findings()).collect::<Vec<_>>()))
+        (widgets::notices(&view.engine.health_notices(snapshot)))
         div.cards.agents { @for health in &present { (card(view, health)) } }
         section.card {
             h2 { "Also looked for" }
@@ -36,10 +35,9 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
 fn card(view: &View, health: &AgentHealth) -> Markup {
     let AgentHealth { agent, sums, .. } = health;
     let colour = match health.status {
-        Status::NoTokens if health.encrypted_files > 0 => "caution",
+        _ if health.needs_attention() => "caution",
         Status::Ok | Status::NoTokens | Status::Archived => "fine",
-        Status::Problems => "caution",
-        Status::Empty | Status::Off | Status::NotFound => "other",
+        _ => "other",
     };
     html! {
         section.card.agent #{ "agent-" (agent.id) } {
@@ -47,7 +45,7 @@ fn card(view: &View, health: &AgentHealth) -> Markup {
             @if let Some(last) = health.last_activity {
                 ul.facts {
                     @for fact in health.facts() { li { (fact) } }
-                    li { "last active: " (view.time(last)) }
+                    li { "last active: " (view.engine.time(last)) }
                     @if sums.span.is_some() { li { a href=(Place::at("/sessions").with("agent", agent.id)) { (text::spent(sums, true)) } } }
                 }
             }

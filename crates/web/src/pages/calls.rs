@@ -1,7 +1,6 @@
 //! The end of every drill-down: each call, its rates and its source file.
 
 use maud::{Markup, html};
-use pawtrail_engine::model::Tokens;
 use pawtrail_engine::prices::Bucket;
 use pawtrail_engine::report::Explained;
 use pawtrail_engine::{EngineError, text};
@@ -13,11 +12,6 @@ use crate::view::View;
 use crate::{filter_bar, widgets};
 
 const PAGE_SIZE: usize = 100;
-pub const BUCKETS: [&str; 4] = ["Input", "Cache read", "Cache write", "Output"];
-
-pub fn counts(tokens: Tokens) -> [u64; 4] {
-    [tokens.input, tokens.cache_read, tokens.cache_write, tokens.output]
-}
 
 pub fn page(view: &View) -> Result<Page, EngineError> {
     let (filter, calls) = (view.filter(), view.usage.explain(view.filter()));
@@ -42,7 +36,7 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
                 div.rows.calls {
                     div.headings {
                         span.title { "Model" } span.latest { "Time" }
-                        @for name in BUCKETS { span.figure { (name) } }
+                        @for name in text::BUCKETS { span.figure { (name) } }
                         span.figure.main { "Cost" }
                     }
                     @for (place, explained) in shown.iter().enumerate() { (call(view, explained, place == 0 && !filter.sessions.is_empty())) }
@@ -63,15 +57,15 @@ fn call(view: &View, explained: &Explained, is_open: bool) -> Markup {
             summary.row data-step {
                 (view.badge(agent))
                 span.title.line { (origin.model.as_deref().unwrap_or("unknown model")) @if origin.subagent.is_some() { " " small { "subagent" } } }
-                span.latest { (view.time(call.at)) (view.calendar().format(call.at, ":%S")) }
-                @for count in counts(tokens) { span.figure { (text::count(count)) } }
+                span.latest { (view.engine.time(call.at)) (view.calendar().format(call.at, ":%S")) }
+                @for count in text::bucket_counts(tokens) { span.figure { (text::count(count)) } }
                 span.figure.main { (widgets::cost(&view.usage.sums([*call]))) }
             }
             div.explained {
                 table {
                     @for (bucket, count) in Bucket::counts(origin.priced(tokens), call.web_searches()) {
                         tr {
-                            th { (widgets::capitalised(text::bucket_name(bucket))) }
+                            th { (text::capitalised(text::bucket_name(bucket))) }
                             td { (text::count(count)) }
                             td { (rates.as_ref().and_then(|rates| rates.get(bucket)).map_or("no rate".into(), |rate| format!("at {}", text::rate(bucket, rate)))) }
                         }
@@ -79,7 +73,7 @@ fn call(view: &View, explained: &Explained, is_open: bool) -> Markup {
                 }
                 dl {
                     @for (name, fact) in facts {
-                        dt { (widgets::capitalised(name)) }
+                        dt { (text::capitalised(name)) }
                         dd data-fact=(name) {
                             @if name == "session" { a href=(Place::default().opening(agent, &origin.session)) { (fact) } } @else { (fact) }
                         }

@@ -5,7 +5,7 @@ use pawtrail_engine::history::FileEdit;
 use pawtrail_engine::report::project_name;
 use pawtrail_engine::{Archive, Change, EditedFile, EngineError, text};
 
-use super::{sessions, without_history};
+use super::without_history;
 use crate::frame::Page;
 use crate::paging::Paging;
 use crate::place::Place;
@@ -64,7 +64,7 @@ fn list(view: &View, files: &[EditedFile]) -> Result<Markup, EngineError> {
                         a.row href=(view.place.to("/files").with("file", file.path)) data-step {
                             span.title.line { (name_and_folder(view, file.path)) }
                             span.by { @for agent in file.agents() { (view.badge(agent.as_str())) } }
-                            span.latest { (view.time(file.last().at)) }
+                            span.latest { (view.engine.time(file.last().at)) }
                             span.figure { (text::count(file.sessions())) }
                             span.figure.main { (text::count(file.edits.len() as u64)) }
                         }
@@ -95,7 +95,7 @@ fn history(view: &View, archive: &Archive, file: &str, edits: &[FileEdit]) -> Re
             @let whole = Place::default().opening(agent, id).at_message(entry.key);
             section.card.change {
                 a href=(whole) data-step {
-                    (view.badge(agent)) b.line { (sessions::title(titles.get(agent, id), id)) } span.quiet { (view.time(entry.at)) }
+                    (view.badge(agent)) b.line { (text::session_title(titles.get(agent, id), id)) } span.quiet { (view.engine.time(entry.at)) }
                 }
                 @if let Some(prompt) = prompt { p.asked { (text::shortened(prompt, 300)) } }
                 (transcript::diff(hunks, &mut highlighter, Some(&whole)))

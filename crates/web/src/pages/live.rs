@@ -4,7 +4,6 @@ use maud::{Markup, html};
 use pawtrail_engine::report::project_name;
 use pawtrail_engine::{EngineError, LiveSession, text};
 
-use super::sessions;
 use crate::frame::Page;
 use crate::place::Place;
 use crate::view::View;
@@ -30,16 +29,16 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
 }
 
 pub fn about_hooks() -> Markup {
-    html! { "After " code { "pawtrail hooks install" } ", agents say here what they are doing and when they need you." }
+    widgets::with_code(text::ABOUT_HOOKS)
 }
 
 pub fn row(view: &View, session: &LiveSession) -> Markup {
-    let LiveSession { agent, session: id, title, project, since, sums, needs_user, .. } = session;
+    let LiveSession { agent, session: id, project, since, sums, needs_user, .. } = session;
     let place = id.as_ref().map(|id| format!("{}#end", Place::default().opening(agent, id).with("part", usize::MAX)));
     html! {
         a.row.live.waits[*needs_user] href=[place] data-step {
             (view.badge(agent))
-            span.title.line { (id.as_ref().map_or(session.agent_label.clone(), |id| sessions::title(title.as_deref(), id))) }
+            span.title.line { (session.name()) }
             span.figure { @match sums { Some(sums) => (widgets::cost(sums)), None => (text::UNKNOWN) } }
             span.doing.line {
                 span.state { (session.state_label()) @if let Some(since) = since { " " (text::duration(view.engine.now.millis() - since.millis())) } }

@@ -4,7 +4,7 @@ use pawtrail_engine::model::Role;
 use pawtrail_engine::report::project_name;
 use pawtrail_engine::{EngineError, text};
 
-use super::{sessions, without_history};
+use super::without_history;
 use crate::frame::{self, Page};
 use crate::place::Place;
 use crate::view::View;
@@ -51,8 +51,8 @@ fn hit(view: &View, Hit { entry, snippet }: &Hit, titles: &Titles) -> Markup {
     html! {
         a.row.hit href=(Place::default().opening(agent, &thread.session).at_message(entry.key)) data-step {
             (view.badge(agent))
-            span.title.line { (sessions::title(titles.get(agent, &thread.session), &thread.session)) }
-            span.latest { @if let Some(project) = &thread.project { (project_name(project)) " · " } (view.time(entry.at)) }
+            span.title.line { (text::session_title(titles.get(agent, &thread.session), &thread.session)) }
+            span.latest { @if let Some(project) = &thread.project { (project_name(project)) " · " } (view.engine.time(entry.at)) }
             span.snippet {
                 small { (text::speaker(entry.role, entry.tool.as_deref())) @if entry.role == Role::ToolResult { " output" } }
                 (highlighted(snippet))
@@ -61,10 +61,6 @@ fn hit(view: &View, Hit { entry, snippet }: &Hit, titles: &Titles) -> Markup {
     }
 }
 
-fn highlighted(Snippet { text, highlights }: &Snippet) -> Markup {
-    let starts = std::iter::once(0).chain(highlights.iter().map(|range| range.end));
-    html! {
-        @for (start, range) in starts.zip(highlights) { (&text[start..range.start]) mark { (&text[range.clone()]) } }
-        (&text[highlights.last().map_or(0, |range| range.end)..])
-    }
+fn highlighted(snippet: &Snippet) -> Markup {
+    html! { @for (piece, is_match) in snippet.pieces() { @if is_match { mark { (piece) } } @else { (piece) } } }
 }

@@ -7,7 +7,7 @@ use pawtrail_engine::model::AgentId;
 use pawtrail_engine::report::{Filter, Row, project_name};
 use pawtrail_engine::{Detail, EngineError, Transcript, text};
 
-use super::{sessions, without_history};
+use super::without_history;
 use crate::frame::Page;
 use crate::place::Place;
 use crate::transcript;
@@ -28,7 +28,7 @@ fn draw(view: &View, agent: &AgentId, id: &str, filter: &Filter) -> Result<Page,
     let archive = view.current.archive();
     let whole = archive.as_ref().ok().map(|archive| view.engine.transcript(archive, view.usage, filter));
     let whole = whole.transpose()?.flatten();
-    let title = sessions::title(whole.as_ref().and_then(|whole| whole.title.as_deref()), id);
+    let title = text::session_title(whole.as_ref().and_then(|whole| whole.title.as_deref()), id);
     let conversation = match (&archive, &whole) {
         (Err(cause), _) => without_history(cause),
         (Ok(archive), Some(whole)) => transcript::paged(view, archive, whole, &calls)?,
@@ -37,7 +37,7 @@ fn draw(view: &View, agent: &AgentId, id: &str, filter: &Filter) -> Result<Page,
         }
         (Ok(_), None) => widgets::empty(
             "Its conversation is not in the archive",
-            html! { "Its agent stores no text, or it was deleted, forgotten or excluded. " a href=(calls) { "Its calls" } " are in the ledger." },
+            html! { (text::NO_CONVERSATION) " " a href=(calls) { "Its calls" } " are in the ledger." },
         ),
     };
     let thread = whole.as_ref().map(|whole| whole.thread);

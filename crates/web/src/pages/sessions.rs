@@ -58,10 +58,6 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
     Ok(Page { title: open.map_or("Sessions".into(), |open| open.title), body })
 }
 
-pub fn title(title: Option<&str>, id: &str) -> String {
-    title.map_or_else(|| format!("Session {}", text::shortened(id, 14)), Into::into)
-}
-
 /// Where there is room for one figure, it is the one that the list is sorted by, or else the cost.
 pub fn row(view: &View, list: &Place, session: &SessionRow, order: SessionOrder) -> Markup {
     let SessionRow { agent, id, project, sums, last, .. } = session;
@@ -73,9 +69,9 @@ pub fn row(view: &View, list: &Place, session: &SessionRow, order: SessionOrder)
     html! {
         a.row href=(list.opening(agent.as_str(), id)) data-step aria-current=[is_open.then_some("true")] {
             (view.badge(agent.as_str()))
-            span.title.line.unknown[session.title.is_none()] { (title(session.title.as_deref(), id)) }
+            span.title.line.unknown[session.title.is_none()] { (text::session_title(session.title.as_deref(), id)) }
             span.project.line title=[project.as_deref().map(|path| view.engine.short_path(path))] { (project.as_deref().map_or(text::UNKNOWN, project_name)) }
-            span.latest { (view.time(*last)) }
+            span.latest { (view.engine.time(*last)) }
             (figure(SessionOrder::Calls, html! { (text::calls(sums)) }))
             (figure(SessionOrder::Tokens, html! { (text::tokens(sums)) }))
             (figure(SessionOrder::Cost, widgets::cost(sums)))

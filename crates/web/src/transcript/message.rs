@@ -1,6 +1,5 @@
 //! One message, or one tool call with its result.
 
-use itertools::Itertools;
 use maud::{Markup, html};
 use pawtrail_engine::history::Entry;
 use pawtrail_engine::model::Role;
@@ -13,7 +12,6 @@ use crate::place::Place;
 /// On a page of the dashboard, longer text is a click away.
 const LONGEST_PROSE: usize = 16 << 10;
 const LONGEST_OUTPUT: usize = 3 << 10;
-const PREVIEW_WIDTH: usize = 160;
 
 impl Scribe<'_> {
     pub fn message(&mut self, entry: &Entry, result: Option<&Entry>) -> Result<Markup, EngineError> {
@@ -30,7 +28,7 @@ impl Scribe<'_> {
                 Role::Prompt | Role::Task => div.prompt.chosen[is_chosen] #(id) { b { (said.label()) } p { (prose) } (rest) },
                 Role::Answer => div.answer.prose.chosen[is_chosen] #(id) { (markdown::draw(prose, &mut self.highlighter)) (rest) },
                 Role::Thinking => details.step.thinking.chosen[is_chosen] #(id) open[is_chosen] {
-                    summary { b { (said.label()) } span.line { (preview(prose)) } }
+                    summary { b { (said.label()) } span.line { (text::preview(prose)) } }
                     div.prose { (markdown::draw(prose, &mut self.highlighter)) (rest) }
                 },
                 Role::ToolCall | Role::ToolResult => div.tool.chosen[is_chosen] #(id) { (self.tool(&said, is_chosen, whole)) },
@@ -51,7 +49,7 @@ impl Scribe<'_> {
             details.step.failed[said.failed] open[is_open] {
                 summary {
                     b { (said.label()) }
-                    code.line { (only_file.map_or_else(|| preview(&said.text), |path| self.engine.short_path(path))) }
+                    code.line { (only_file.map_or_else(|| text::preview(&said.text), |path| self.engine.short_path(path))) }
                     @if let Some(history) = only_file.and_then(history) {
                         small { a href=(history) { "History" } }
                     } @else if let Some(output) = output {
@@ -80,9 +78,4 @@ fn clipped<'a>(content: &'a str, longest: usize, whole: Option<&str>) -> (&'a st
         }
         None => (content, html! {}),
     }
-}
-
-pub fn preview(content: &str) -> String {
-    let start = &content[..content.floor_char_boundary(4 * PREVIEW_WIDTH)];
-    text::shortened(&start.split_whitespace().join(" "), PREVIEW_WIDTH).into()
 }

@@ -146,7 +146,7 @@ impl Scribe<'_> {
         };
         let task = match steps.first() {
             Some(Step::Message(entry, _)) if entry.role == Role::Task => {
-                message::preview(&self.reader.said(entry, None)?.text)
+                text::preview(&self.reader.said(entry, None)?.text)
             }
             _ => id.to_string(),
         };

@@ -25,20 +25,13 @@ pub fn is_among(key: Option<u64>, entry: &Entry, result: Option<&Entry>) -> bool
     key.is_some_and(|key| entry.key == key || result.is_some_and(|result| result.key == key))
 }
 
-fn holds(step: &Step, key: Option<u64>) -> bool {
-    match step {
-        Step::Message(entry, result) => is_among(key, entry, result.as_ref()),
-        Step::Subagent { steps, .. } => steps.iter().any(|step| holds(step, key)),
-    }
-}
-
 impl<'a> Window<'a> {
     /// Unless it names a part, a message or a turn, it starts where the filter's time does.
     pub fn of(view: &View, whole: &'a Transcript) -> Result<Self, EngineError> {
         let chosen = view.place.get("message").and_then(|key| u64::from_str_radix(key, 16).ok());
         let (mut steps, named) = (steps_of(whole), view.place.get("subagent"));
         let inside = steps.iter().find_map(|&(turn, step)| match step {
-            Step::Subagent { id, steps, .. } if named == Some(id) || holds(step, chosen) => Some((turn, *id, steps)),
+            Step::Subagent { id, steps, .. } if named == Some(id) || step.holds(chosen) => Some((turn, *id, steps)),
             _ => None,
         });
         if let Some((turn, _, own)) = inside {
@@ -46,7 +39,7 @@ impl<'a> Window<'a> {
         }
         let number: Option<usize> = view.choice("turn")?;
         let is_wanted = |&(turn, step): &(usize, &Step)| match (chosen, number, step) {
-            (Some(_), ..) => holds(step, chosen),
+            (Some(_), ..) => step.holds(chosen),
             (_, Some(number), _) => turn + 1 == number,
             (.., Step::Message(entry, _)) => entry.at >= view.filter().time.start,
             _ => false,

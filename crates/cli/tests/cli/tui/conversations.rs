@@ -29,7 +29,7 @@ fn search_finds_as_you_type_and_opens_at_the_match() {
     home.log(claude::LOG, &running("t1", 1442, "make test", &output));
     let terminal = dashboard(&home);
     terminal.press("/ quok");
-    terminal.shows(&["Bash:", "the quokka failed"]);
+    terminal.shows(&["Bash:", "quokka failed"]);
     terminal.press("x");
     terminal.shows(&["Nothing found"]);
     terminal.press("BSpace Enter");

@@ -12,8 +12,8 @@ fn figures_equal_the_command_lines() {
     let home = Home::fixture();
     let terminal = Terminal::running(&home, &home.command("tui"));
     terminal.resize(200, 120);
-    terminal.click(" All ");
-    terminal.press("2 Right Right Right");
+    terminal.shows(&["as of"]);
+    terminal.press("T T T 2 Right Right Right");
     let report = home.json("report --by agent");
     let agents = home.json("agents");
     let label =
@@ -86,7 +86,8 @@ fn budgets_and_who_waits_are_on_the_first_screen() {
     let home = two_agents();
     home.write(CONFIG, "[[budgets]]\nper = 'day'\nusd = 20\nname = 'Pocket money'");
     let terminal = dashboard(&home);
-    terminal.shows(&["Pocket money", "of $20.00", "0%"]);
+    terminal.shows(&["Pocket money", "0%"]);
+    terminal.shows(&["$0.00 of $20.00"]);
     let event = json!({"hook_event_name": "PermissionRequest", "session_id": "one", "tool_name": "Bash"});
     let mut hook = home.command("hook claude").stdin(Stdio::piped()).spawn().unwrap();
     hook.stdin.take().unwrap().write_all(event.to_string().as_bytes()).unwrap();
@@ -108,5 +109,5 @@ fn an_empty_home_shows_no_zero_and_health_says_where_it_looked() {
     terminal.press("6");
     terminal.shows(&["Claude Code", "ok", "$1.50"]);
     terminal.press("Home");
-    terminal.shows(&["found", "~/.claude/projects"]);
+    terminal.shows(&["found", "~/.claude"]);
 }

@@ -19,9 +19,10 @@ use crate::view::{self, View};
 
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 const WIDEST_SLOT: usize = 12;
-const LEGEND_WIDTH: usize = 28;
-/// On a narrower chart the legend is a line below it.
-const LEGEND_BESIDE: u16 = 96;
+const WIDE_SLOT: usize = 3;
+const WIDEST_LEGEND: usize = 38;
+const AXIS_WIDTH: usize = 6;
+const GAP: usize = 3;
 const LINES_A_TICK: f64 = 3.0;
 const UNPRICED_MARK: &str = "+";
 
@@ -88,9 +89,14 @@ impl Chart {
             of_bar.as_ref().map_or(figures, |lines: &[Line; 2]| &lines[..]).iter().cloned(),
         );
 
-        let legend = self.legend(canvas.has_colour);
-        if inside.width >= LEGEND_BESIDE && usize::from(inside.height) > legend.len() {
-            let mut beside = inside.cut_right(LEGEND_WIDTH);
+        // The whole span's legend settles the room, so that the bars stay put while one is chosen after another.
+        let (whole, legend) = (self.legend(None, canvas.has_colour), self.legend(self.chosen_bar(), canvas.has_colour));
+        // It stands beside the bars only if that leaves them wide.
+        let legend_width = whole.iter().map(|(name, figure)| name.width() + figure.width() + 4).max();
+        let legend_width = legend_width.unwrap_or_default().min(WIDEST_LEGEND);
+        let needed = AXIS_WIDTH + legend_width + WIDE_SLOT * self.series.bars.len().max(8);
+        if usize::from(inside.width) >= needed && usize::from(inside.height) > whole.len() {
+            let mut beside = inside.cut_right(legend_width);
             beside.cut_left(2);
             beside.cut_top(1);
             legend.into_iter().for_each(|(name, figure)| canvas.pair(beside.cut_top(1), name, figure));
@@ -99,21 +105,25 @@ impl Chart {
                 name.spans.extend([span(" ", PLAIN)].into_iter().chain(figure));
                 name
             };
-            flow(canvas, inside.cut_bottom(1), legend.into_iter().map(joined));
+            let width: usize = whole.into_iter().map(|entry| joined(entry).width() + GAP).sum();
+            let has_two_lines = width > usize::from(inside.width) + GAP && inside.height > 8;
+            let room = inside.cut_bottom(1 + usize::from(has_two_lines));
+            flow(canvas, room, legend.into_iter().map(joined));
         }
         if inside.height > 2 {
             self.draw_plot(view, canvas, inside);
         }
     }
 
-    /// With the chosen bar's figures, or else the whole span's.
-    fn legend(&self, has_colour: bool) -> Vec<(Line<'static>, Line<'static>)> {
-        let entries = self.keys.iter().zip(&self.series.layers).enumerate().map(|(place, ((name, style), layer))| {
-            let sums = self.chosen_bar().map_or(&layer.sums, |bar| &bar.layers[place]);
-            let swatch = span(format!("{} ", if has_colour { "■" } else { theme::shade(place) }), *style);
-            let figure = sums.span.map(|_| view::size(self.measure, sums).into()).unwrap_or_default();
-            (Line::from_iter([swatch].into_iter().chain(name.clone())), figure)
-        });
+    /// With one bar's figures, or else the whole span's.
+    fn legend(&self, bar: Option<&Bar>, has_colour: bool) -> Vec<(Line<'static>, Line<'static>)> {
+        let entries =
+            self.keys.iter().zip(&self.series.layers).enumerate().filter_map(|(place, ((name, style), layer))| {
+                let sums = bar.map_or(&layer.sums, |bar| &bar.layers[place]);
+                let swatch = span(format!("{} ", if has_colour { "■" } else { theme::shade(place) }), *style);
+                let name = Line::from_iter([swatch].into_iter().chain(name.clone()));
+                sums.span.map(|_| (name, Line::from(view::size(self.measure, sums))))
+            });
         let has_marks = self.series.bars.iter().any(|bar| self.is_marked(bar));
         let mark = Line::from_iter([span(UNPRICED_MARK, CAUTION), span(" has unpriced tokens", QUIET)]);
         entries.chain(has_marks.then(|| (mark, Line::default()))).collect()
@@ -124,14 +134,14 @@ impl Chart {
     }
 
     fn draw_plot(&mut self, view: &View, canvas: &mut Canvas, mut plot: Rect) {
-        let mut labels = plot.cut_bottom(1);
+        let labels = plot.cut_bottom(1);
         // The first line is left for marks.
         let lines = f64::from(plot.height - 1);
         let peak = self.series.bars.iter().map(|bar| self.measure.of(&bar.period.sums)).fold(0.0, f64::max);
         let (per_line, ticks) = scale(peak, lines);
         let ticks: Vec<_> = ticks.map(|(line, size)| (line, span(text::tick(self.measure, size), QUIET))).collect();
         let mut axis = plot.cut_left(ticks.iter().map(|(_, label)| label.width() + 1).max().unwrap_or_default());
-        labels.cut_left(axis.cut_right(1).right().saturating_sub(labels.x).into());
+        axis.cut_right(1);
 
         let (count, room) = (self.series.bars.len(), usize::from(plot.width));
         let (shown, slot) = (count.min(room), (room / count.max(1)).clamp(1, WIDEST_SLOT));
@@ -139,27 +149,31 @@ impl Chart {
         self.later = self.later.max((after_chosen + 1).saturating_sub(shown)).min(after_chosen).min(count - shown);
         let first = count - shown - self.later;
         for (line, label) in ticks {
-            let y = plot.bottom() - line;
+            let y = plot.bottom() - line - 1;
             canvas.right(&mut Rect { y, height: 1, ..axis }, label);
-            canvas.line(Rect { y, height: 1, ..plot }, span("▔".repeat(shown * slot), QUIET.patch(theme::FAINT)));
+            canvas.line(Rect { y, height: 1, ..plot }, span("_".repeat(shown * slot), QUIET.patch(theme::FAINT)));
         }
-        let mut free_from = labels.x;
+        if first > 0 {
+            canvas.line(plot, span(format!("← {first} earlier "), QUIET));
+        }
         let every = 10usize.div_ceil(slot);
+        let pointer = self
+            .chosen
+            .filter(|_| shown > 0)
+            .map(|chosen| plot.x + ((chosen - first) * slot + (slot.max(2) - 2) / 2) as u16);
         for (place, bar) in self.series.bars.iter().enumerate().skip(first).take(shown) {
             let mut column = plot.cut_left(slot);
             canvas.target(Rect { height: column.height + 1, ..column }, Input::Bar(place));
             column.cut_right((slot > 1).into());
             self.draw_bar(canvas, column, bar, per_line);
             let label = span(view.engine.axis_label(self.series.unit, bar.period.time.start), QUIET);
-            let at = Rect { x: column.x, width: labels.right().saturating_sub(column.x), ..labels };
-            if (place - first).is_multiple_of(every) && at.x >= free_from && label.width() <= at.width.into() {
-                free_from = at.x + label.width() as u16 + 1;
-                canvas.line(at, label);
-            }
-            if self.chosen == Some(place) {
-                canvas.paint(Rect { width: column.width, ..at }, CHOSEN);
+            let own = column.x..column.x + label.width() as u16;
+            let is_free = own.end <= labels.right() && pointer.is_none_or(|x| !own.contains(&x));
+            if (place - first).is_multiple_of(every) && is_free {
+                canvas.line(Rect { x: own.start, width: own.end - own.start, ..labels }, label);
             }
         }
+        pointer.into_iter().for_each(|x| canvas.cell(Position::new(x, labels.y), "▲", BOLD));
     }
 
     fn draw_bar(&self, canvas: &mut Canvas, column: Rect, bar: &Bar, per_line: f64) {
@@ -203,13 +217,17 @@ fn scale(peak: f64, lines: f64) -> (f64, impl Iterator<Item = (u16, f64)>) {
     (step / apart, (1..=count).map(move |tick| (tick * apart as u16, f64::from(tick) * step)))
 }
 
-/// Side by side, as many as fit whole. The first is always drawn.
-fn flow(canvas: &mut Canvas, mut area: Rect, lines: impl Iterator<Item = Line<'static>>) {
-    for (place, line) in lines.enumerate() {
-        if place > 0 && line.width() > area.width.into() {
-            return canvas.line(area, span("…", QUIET));
+/// Side by side and line after line, as many as fit whole. The first is always drawn.
+fn flow(canvas: &mut Canvas, mut area: Rect, pieces: impl Iterator<Item = Line<'static>>) {
+    let mut line = area.cut_top(1);
+    for (place, piece) in pieces.enumerate() {
+        if place > 0 && piece.width() > line.width.into() {
+            if area.is_empty() {
+                return canvas.line(line, span("…", QUIET));
+            }
+            line = area.cut_top(1);
         }
-        canvas.left(&mut area, line);
-        area.cut_left(3);
+        canvas.left(&mut line, piece);
+        line.cut_left(GAP);
     }
 }

@@ -3,7 +3,7 @@
 mod chart;
 mod now;
 
-use pawtrail_engine::report::{Dimension, Measure};
+use pawtrail_engine::report::{Dimension, Measure, Row};
 use pawtrail_engine::text;
 use ratatui::crossterm::event::KeyCode::{self, Char};
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -84,7 +84,8 @@ fn figures(view: &View, measure: Measure) -> Vec<Line<'static>> {
     let mut figures = vec![figure(view::cost(sums), ""), figure(span(text::tokens(sums), PLAIN), " tokens")];
     if let Some(earlier) = view.usage().period_before(view.filter(), &engine.calendar, engine.now) {
         let change = measure.change(&earlier.sums, sums).map(|change| text::change(change) + " ").unwrap_or_default();
-        let against = format!("vs {}, {}", view::size(measure, &earlier.sums).content, engine.days(&earlier.time));
+        let against =
+            format!("vs {}, {}", view::size(measure, &earlier.sums).content, engine.days_until(&earlier.time));
         figures.insert(if measure == Measure::Cost { 1 } else { 2 }, figure(span(change, PLAIN), &against));
     }
     figures.push(figure(span(text::calls(sums), PLAIN), " calls"));
@@ -93,15 +94,15 @@ fn figures(view: &View, measure: Measure) -> Vec<Line<'static>> {
     figures
 }
 
-fn shares(view: &View, by: Dimension, measure: Measure) -> Vec<Share> {
-    let mut report = view.report(&[by]);
-    report.rows.sort_by(|left, right| measure.largest_first(&left.sums, &right.sums));
-    let shares = report.rows.iter().take(TOP).map(|row| Share {
+fn shares(view: &View, totals: &Row, by: Dimension, measure: Measure) -> Vec<Share> {
+    let mut parts = view.usage().split(totals, by, view.filter(), &view.engine.calendar);
+    parts.sort_by(|left, right| measure.largest_first(&left.1, &right.1));
+    let shares = parts.iter().take(TOP).map(|(key, sums)| Share {
         by,
-        key: usage::key_of(by, row.key(0)),
-        name: view.name(by, row.key(0)),
-        size: view::size(measure, &row.sums),
-        share: measure.share(&row.sums, &report.totals.sums),
+        key: usage::key_of(by, key.as_deref()),
+        name: view.name(by, key.as_deref()),
+        size: view::size(measure, sums),
+        share: measure.share(sums, &totals.sums),
     });
     shares.collect()
 }
@@ -113,7 +114,8 @@ impl Pane for Overview {
         self.chart = view.totals().0.span.map(|_| Chart::of(view, self.stack(), measure, chosen));
         // The chart's legend already breaks it down by what it is stacked by.
         let others = view.usage().dimensions(view.filter()).into_iter().filter(|by| *by != self.stack());
-        self.shares = others.flat_map(|by| shares(view, by, measure)).collect();
+        let totals = view.report(&[]).totals;
+        self.shares = others.flat_map(|by| shares(view, &totals, by, measure)).collect();
     }
 
     fn draw(&mut self, view: &View, canvas: &mut Canvas, mut area: Rect) {

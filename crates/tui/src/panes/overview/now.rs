@@ -55,10 +55,10 @@ impl Now {
         let quotas =
             quotas.map(|it| Gauge { label: it.label, percent: it.used_percent, level: it.level, detail: it.detail });
         let budgets = overview.limits.budgets.into_iter().map(|it| Gauge {
-            label: format!("{}, {}", it.label, it.cost_summary),
+            label: it.label,
             percent: it.used_percent,
             level: it.level,
-            detail: it.detail,
+            detail: format!("{}; {}", it.cost_summary, it.detail),
         });
         let mut gauges: Vec<_> = quotas.chain(budgets).collect();
         gauges.sort_by_key(|gauge| std::cmp::Reverse(gauge.level));

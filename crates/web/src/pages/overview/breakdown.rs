@@ -7,7 +7,7 @@ use pawtrail_engine::text::{self, ProjectNames};
 use pawtrail_engine::{SessionOrder, SessionRow};
 
 use super::size;
-use crate::pages::{calls, sessions};
+use crate::pages::sessions;
 use crate::view::View;
 use crate::widgets;
 
@@ -23,8 +23,8 @@ pub fn top(view: &View, totals: &Row, dimension: Dimension, measure: Measure) ->
         let agent = key.filter(|_| dimension == Dimension::Agent);
         html! {
             a.share href=[place] title=[key] {
-                span.line { @if let Some(agent) = agent { (view.badge(agent)) } (key.map_or("unknown", |key| view.name(dimension, key, &projects))) }
-                small { (size(if measure == Measure::Cost { Measure::Tokens } else { Measure::Cost }, sums)) }
+                span.line { @if let Some(agent) = agent { (view.badge(agent)) } (key.map_or("unknown", |key| view.engine.key_name(dimension, key, &projects))) }
+                small { (size(measure.other(), sums)) }
                 b { (size(measure, sums)) }
                 (widgets::meter(measure.share(sums, &totals.sums), agent.map_or("other", |agent| view.badges.colour(agent))))
             }
@@ -33,7 +33,7 @@ pub fn top(view: &View, totals: &Row, dimension: Dimension, measure: Measure) ->
     let (first, rest) = parts.split_at(parts.len().min(TOP));
     html! {
         section.card #{ "by-" (dimension) } {
-            h2 { (widgets::capitalised(dimension)) "s" }
+            h2 { (text::capitalised(dimension)) "s" }
             @for row in first { (share(row)) }
             @if !rest.is_empty() { details.more { summary { (rest.len()) " more" } @for row in rest { (share(row)) } } }
         }
@@ -70,7 +70,7 @@ pub fn cache(view: &View, tokens: Tokens) -> Markup {
                 }
                 p.quiet { (text::cache_misses(cache.misses, true)) }
                 dl.pairs.buckets {
-                    @for (name, count) in calls::BUCKETS.into_iter().zip(calls::counts(tokens)) {
+                    @for (name, count) in text::BUCKETS.into_iter().zip(text::bucket_counts(tokens)) {
                         div { dt { (name) } dd { a href=(view.place.to("/calls")) title=(text::count(count)) { (text::short_count(count)) } } }
                     }
                 }

@@ -1,8 +1,7 @@
 //! Stacked bars. `plotters` lays out the scale; the marks are elements, so that each bar is a link that CSS can theme.
 
 use maud::{Markup, html};
-use pawtrail_engine::model::Usd;
-use pawtrail_engine::report::{Bar, Dimension, Layer, LayerKey, Measure, Period, Unit};
+use pawtrail_engine::report::{Bar, Dimension, Layer, LayerKey, Measure, Unit};
 use pawtrail_engine::text::{self, ProjectNames};
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
@@ -39,10 +38,10 @@ pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimen
     let scale = Scale((0.0..if peak > 0.0 { peak * HEADROOM } else { 1.0 }).into());
     let ticks = if peak > 0.0 { scale.0.key_points(MOST_TICKS) } else { vec![0.0] };
     let (unit, every) = (Dimension::from(series.unit), series.bars.len().div_ceil(MOST_LABELS).max(1));
-    let choice = |key, value: String, is_chosen| (widgets::capitalised(&value), view.place.with(key, value), is_chosen);
+    let choice = |key, value: String, is_chosen| (text::capitalised(&value), view.place.with(key, value), is_chosen);
     html! {
         div.toolbar {
-            h2 { (widgets::capitalised(measure)) " by " (unit) }
+            h2 { (text::capitalised(measure)) " by " (unit) }
             (widgets::switch("Measure", [Measure::Cost, Measure::Tokens].map(|it| choice("measure", it.to_string(), it == measure))))
             (widgets::switch("Stacked by", dimensions.iter().map(|it| choice("by", it.to_string(), *it == stack))))
             (widgets::csv_link(&view.place, &format!("{unit},{stack}")))
@@ -52,7 +51,7 @@ pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimen
                 @for tick in ticks {
                     @let y = widgets::percent(scale.depth(tick));
                     line x1="0" x2="100%" y1=(y) y2=(y) {}
-                    text x="-8" y=(y) { (tick_label(measure, tick)) }
+                    text x="-8" y=(y) { (text::tick(measure, tick)) }
                 }
             }
             div.bars data-arrows {
@@ -64,7 +63,7 @@ pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimen
                         (stacked(bar, &keys, measure, &scale))
                         @let counted = if series.unit == Unit::Hour { place } else { from_the_end };
                         @if counted.is_multiple_of(every) {
-                            span.label.minor[!counted.is_multiple_of(2 * every)] aria-hidden="true" { (axis_label(view, series.unit, &bar.period)) }
+                            span.label.minor[!counted.is_multiple_of(2 * every)] aria-hidden="true" { (view.engine.axis_label(series.unit, bar.period.time.start)) }
                         }
                         (tip(view, series.unit, bar, &keys, measure))
                     }
@@ -92,7 +91,7 @@ fn keys(view: &View, stack: Dimension, layers: &[Layer]) -> Vec<Key> {
     let key = |layer: &Layer| {
         let (name, agent) = match &layer.key {
             LayerKey::Named(key) => {
-                (view.name(stack, key, &projects).into(), (stack == Dimension::Agent).then_some(key))
+                (view.engine.key_name(stack, key, &projects).into(), (stack == Dimension::Agent).then_some(key))
             }
             LayerKey::Unknown => ("unknown".into(), None),
             LayerKey::Others(count) => (format!("{count} others"), None),
@@ -123,40 +122,13 @@ fn stacked(bar: &Bar, keys: &[Key], measure: Measure, scale: &Scale) -> Markup {
 }
 
 fn tip(view: &View, unit: Unit, Bar { period, layers }: &Bar, keys: &[Key], measure: Measure) -> Markup {
-    let name = match unit {
-        Unit::Hour => view.time(period.time.start),
-        Unit::Day => format!("{}, {}", view.calendar().format(period.time.start, "%a"), view.day(period.time.start)),
-        Unit::Week | Unit::Month => view.days(&period.time),
-    };
+    let name = view.engine.period_name(unit, &period.time);
     html! {
         span.tip {
             span.total { span { (name) } b { (size(measure, &period.sums)) } }
             @for (sums, key) in layers.iter().zip(keys).rev().filter(|(sums, _)| sums.span.is_some()) {
                 span { (key.mark) span.line { (key.name) } b { (size(measure, sums)) } }
             }
-        }
-    }
-}
-
-fn axis_label(view: &View, unit: Unit, period: &Period) -> String {
-    let pattern = match unit {
-        Unit::Hour => "%H:%M",
-        Unit::Day | Unit::Week => "%b %-d",
-        Unit::Month => "%b %Y",
-    };
-    view.calendar().format(period.time.start, pattern)
-}
-
-/// Ticks are round, so their zeros after the point say nothing.
-fn tick_label(measure: Measure, tick: f64) -> String {
-    match measure {
-        Measure::Cost if tick.fract() == 0.0 => format!("${}", text::count(tick as u64)),
-        Measure::Cost => Usd::from_f64(tick).map(text::exact_dollars).unwrap_or_default(),
-        Measure::Tokens => {
-            let short = text::short_count(tick.round() as u64);
-            let digits = short.trim_end_matches(char::is_alphabetic);
-            let round = if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits };
-            format!("{round}{}", &short[digits.len()..])
         }
     }
 }

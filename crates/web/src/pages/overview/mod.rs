@@ -6,7 +6,7 @@ mod heat_map;
 mod now;
 
 use maud::{Markup, html};
-use pawtrail_engine::report::{Dimension, Filter, Measure, Row, Sums, Unit};
+use pawtrail_engine::report::{Dimension, Filter, Measure, Row, Sums};
 use pawtrail_engine::{Detail, EngineError, SessionOrder, text};
 
 use crate::frame::Page;
@@ -27,10 +27,9 @@ fn nothing_found(view: &View) -> Markup {
 }
 
 fn body(view: &View) -> Result<Markup, EngineError> {
-    let (filter, dimensions) = (view.filter(), filter_bar::dimensions(view));
+    let (filter, dimensions) = (view.filter(), view.usage.dimensions(view.filter()));
     let totals = view.usage.report(&[], filter, view.calendar()).totals;
-    let by_default = if totals.sums.list_value().is_some() { Measure::Cost } else { Measure::Tokens };
-    let measure = view.choice("measure")?.unwrap_or(by_default);
+    let measure = view.choice("measure")?.unwrap_or(Measure::for_totals(&totals.sums));
     let stack = view.choice("by")?.filter(|by| dimensions.contains(by)).unwrap_or(Dimension::Agent);
     let order = if measure == Measure::Cost { SessionOrder::Cost } else { SessionOrder::Tokens };
     // For a team, the sessions and the cache would take a pass over every call.
@@ -65,12 +64,9 @@ fn figures(view: &View, Row { sums, .. }: &Row, sessions: Option<usize>) -> Mark
             @if let Some(earlier) = &earlier {
                 a.against href=(view.place.during(&earlier.time, view.calendar())) {
                     @if let Some(change) = measure.change(&earlier.sums, sums) {
-                        b { (if change < 0.0 { "▼ " } else { "▲ " }) (format!("{:.0}%", change.abs() * 100.0)) } " "
+                        b { (text::change(change)) } " "
                     }
-                    "vs " (size(measure, &earlier.sums)) ", " (view.days(&earlier.time))
-                    @if view.calendar().period(Unit::Day, earlier.time.end).start != earlier.time.end {
-                        " until " (view.calendar().format(earlier.time.end, "%H:%M"))
-                    }
+                    "vs " (size(measure, &earlier.sums)) ", " (view.engine.days_until(&earlier.time))
                 }
             }
         }

@@ -12,7 +12,7 @@ use crate::widgets;
 const MOST_LIVE: usize = 3;
 
 pub fn draw(view: &View) -> Markup {
-    let overview = view.engine_for(Filter::default()).overview(view.snapshot);
+    let overview = view.engine.with_filter(Filter::default()).overview(view.snapshot);
     html! {
         div.cards.now {
             (spending(view, &overview))
@@ -89,10 +89,7 @@ fn limits(view: &View, Limits { quotas, budgets, warnings, .. }: &Limits) -> Mar
             }
             @for warning in warnings { p.quiet { (widgets::sentence(warning)) } }
             @if quotas.is_empty() && budgets.is_empty() {
-                p.quiet {
-                    "No quota is known and no budget is set. Codex logs its own quota, and Claude Code's comes with "
-                    code { "pawtrail statusline --install" } ". Budgets go under " code { "[[budgets]]" } " in the config."
-                }
+                p.quiet { (widgets::with_code(text::NO_LIMITS)) }
             }
         }
     }

@@ -117,7 +117,13 @@ def main() -> None:
         with running(theirs, environment) as screen:
             screen.until(full)
             print(f"{screen.idle_percent(arguments.idle):10.2f} %   of a core, tokscale idle")
-        report("tokscale's first full frame", [time_to(full, theirs, environment) for _ in range(3)])
+        report("tokscale's first frame of its last run's figures", [time_to(full, theirs, environment)])
+        # Only the saved screen goes. Its cache of parsed messages stays, as our ledger does.
+        current = []
+        for _ in range(3):
+            (arguments.home / ".config/tokscale/cache/tui-data-cache.json").unlink(missing_ok=True)
+            current.append(time_to(full, theirs, environment))
+        report("tokscale's first frame of current figures", current)
 
 
 if __name__ == "__main__":

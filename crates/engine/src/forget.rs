@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 use pawtrail_history::{Doomed, Within};
 use pawtrail_ledger::Ledger;
-use pawtrail_model::Moment;
-use pawtrail_report::{Filter, Sums};
+use pawtrail_model::{AgentId, Call, DropReason, Moment, Name, OriginId, Settled};
+use pawtrail_report::{Filter, Sums, Usage};
 use pawtrail_scan::Meter;
 
 use crate::snapshot::the_one_session;
@@ -13,7 +13,35 @@ use crate::{Archive, Engine, EngineError, Snapshot};
 pub struct Forgetting {
     filter: Filter,
     text: Option<(Archive, Doomed)>,
-    usage: Option<Snapshot>,
+    usage: Option<(Snapshot, Elsewhere)>,
+    /// Those that stay, since a machine that the filter does not name holds them too.
+    pub spared_messages: usize,
+}
+
+/// What the machines that the filter does not name hold. A tombstone covers every copy, so none is made for this.
+struct Elsewhere {
+    copies: HashSet<DropReason>,
+    /// With a running total, which would bring back as a sum whichever of their calls went.
+    sessions: HashSet<(AgentId, Name)>,
+}
+
+impl Elsewhere {
+    fn of(settled: &Settled, filter: &Filter) -> Self {
+        let is_elsewhere = |origin: &OriginId| !filter.takes_machine(settled.machine(*origin));
+        let copies = settled.dropped.iter().filter(|copy| is_elsewhere(&copy.origin)).map(|copy| copy.reason);
+        let totals = settled.totals.iter().flat_map(|total| &total.parts).map(|part| part.origin).filter(is_elsewhere);
+        Self { copies: copies.collect(), sessions: totals.map(|origin| session(settled, origin)).collect() }
+    }
+
+    fn holds(&self, settled: &Settled, call: &Call) -> bool {
+        self.copies.contains(&DropReason::CopyOf(call.key))
+            || call.scope.is_some_and(|scope| self.copies.contains(&DropReason::OutrankedIn(scope)))
+            || self.sessions.contains(&session(settled, call.origin))
+    }
+}
+
+fn session(settled: &Settled, origin: OriginId) -> (AgentId, Name) {
+    (settled.agent(origin).clone(), settled.origin(origin).session.clone())
 }
 
 impl Forgetting {
@@ -27,13 +55,31 @@ impl Forgetting {
 
     /// `None` if usage stays.
     pub fn usage(&self) -> Option<Sums> {
-        self.usage.as_ref().map(|snapshot| snapshot.usage.sums(snapshot.usage.records(&self.filter)))
+        self.calls(false).map(|(usage, calls)| usage.sums(calls))
+    }
+
+    /// Those that stay, since a machine that the filter does not name holds them too.
+    pub fn spared_calls(&self) -> u64 {
+        self.calls(true).map_or(0, |(usage, calls)| usage.sums(calls).calls)
+    }
+
+    fn calls(&self, spared: bool) -> Option<(&Usage, Vec<&Call>)> {
+        let (Snapshot { usage, .. }, elsewhere) = self.usage.as_ref()?;
+        Some((
+            usage,
+            usage.records(&self.filter).filter(|call| elsewhere.holds(&usage.settled, call) == spared).collect(),
+        ))
     }
 }
 
 impl Engine {
     /// Reads what is new first, or the next sync would copy what the user has just asked to be rid of.
-    pub fn plan_to_forget(&self, with_usage: bool, meter: &dyn Meter) -> Result<Forgetting, EngineError> {
+    pub fn plan_to_forget(
+        &self,
+        with_usage: bool,
+        meter: &dyn Meter,
+        announce_first_copy: impl FnOnce(),
+    ) -> Result<Forgetting, EngineError> {
         let mut filter = self.filter.clone();
         if filter.sessions.is_empty()
             && filter.projects.is_empty()
@@ -48,9 +94,12 @@ impl Engine {
             return Err(EngineError::wrong_call("messages name no model, so forget does not take --model"));
         }
         let archive = match (self.history_is_on(), self.history_path().exists()) {
-            (true, true) => Some(self.archive(meter)?),
+            (true, _) => {
+                announce_first_copy();
+                Some(self.archive(meter)?)
+            }
             (false, true) => Some(self.stored_archive()?),
-            (_, false) => None,
+            (false, false) => None,
         };
         let usage = with_usage.then(|| self.refresh(meter));
         if let Some(trouble) = usage.iter().flat_map(Snapshot::ledger_warnings).next() {
@@ -67,21 +116,28 @@ impl Engine {
             (filter.sessions, filter.whole_ids) =
                 (filter.sessions.iter().map(whole_id).collect::<Result<_, _>>()?, true);
         }
+        let machines = self.machines();
+        let others = machines.ids().filter(|id| !filter.takes_machine(Some(&machines[id.index()].name)));
+        let others: Vec<_> = others.map(|id| machines.key(id)).collect();
+        let mut spared_messages = 0;
         let doom = |archive: Archive| {
             let within = Within::new(&archive.threads, filter.time.clone(), self.thread_filter(&filter));
-            let doomed = archive.checked(archive.history.doomed(&within))?;
+            let doomed = archive.checked(archive.history.doomed(&within, &others))?;
+            let all = archive.checked(archive.history.doomed(&within, &[]))?;
+            spared_messages = all.messages().saturating_sub(doomed.messages());
             Ok::<_, EngineError>((archive, doomed))
         };
-        Ok(Forgetting { text: archive.map(doom).transpose()?, filter, usage })
+        let text = archive.map(doom).transpose()?;
+        let elsewhere = usage.as_ref().map(|snapshot| Elsewhere::of(&snapshot.usage.settled, &filter));
+        Ok(Forgetting { text, usage: usage.zip(elsewhere), filter, spared_messages })
     }
 
-    pub fn forget(&self, plan: Forgetting) -> Result<(), EngineError> {
-        if let Some((mut archive, doomed)) = plan.text.filter(|(_, doomed)| doomed.messages() > 0) {
+    pub fn forget(&self, mut plan: Forgetting) -> Result<(), EngineError> {
+        if let Some((mut archive, doomed)) = plan.text.take().filter(|(_, doomed)| doomed.messages() > 0) {
             archive.history.forget(&doomed).map_err(|error| self.history_error(error))?;
         }
-        if let Some(Snapshot { usage, .. }) = &plan.usage {
-            let (calls, filter) = (usage.records(&plan.filter).collect::<Vec<_>>(), &plan.filter);
-            let session = |origin| (usage.settled.agent(origin), &usage.settled.origin(origin).session);
+        if let Some((usage, calls)) = plan.calls(false) {
+            let (filter, session) = (&plan.filter, |origin| session(&usage.settled, origin));
             let sessions: HashSet<_> = calls.iter().map(|call| session(call.origin)).collect();
             // A machine's copy of another's running total must not take that with it.
             let takes = |origin| {

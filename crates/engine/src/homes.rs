@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use pawtrail_agents::{Files, Host, Platform};
 use pawtrail_ledger::{Ledger, LedgerError, Machines, Projects};
-use pawtrail_model::{Machine, MachineId, SourceName};
+use pawtrail_model::{Machine, MachineId};
 use pawtrail_scan::{Discovery, Found, Listings, Target, discover};
 use serde::{Deserialize, Deserializer, de};
 
@@ -149,22 +149,6 @@ impl Engine {
             discovery.absorb(discover(&host, &targets, wanted, &Listings::default(), self.now));
         }
         &discovery.found[known..]
-    }
-
-    /// Whether a source of the ledger's is part of answers, exports and pushes.
-    pub(crate) fn counts(&self, machines: &Machines, source: &SourceName, machine: MachineId) -> bool {
-        // A restored backup must not hold on to what a snapshot here has since dropped.
-        let was_read = || Ledger::open(&self.data_dir).and_then(|ledger| ledger.has_read(source)).unwrap_or(false);
-        let is_read_here = || {
-            let (sender, path) = (&machines[machine.index()], Path::new(&source.path));
-            let here = machines.holding(path);
-            sender.ledger.is_some()
-                && sender.name == machines[here.index()].name
-                && path.starts_with(&self.host_of(here).home)
-                && (path.parent().is_some_and(Path::is_dir) || was_read())
-        };
-        let agent = self.targets.iter().map(|target| target.agent).find(|agent| agent.id == source.agent.as_str());
-        agent.is_some_and(|agent| !(agent.snapshot && is_read_here()))
     }
 
     pub(crate) fn unreachable_homes(&self) -> impl Iterator<Item = &Machine> {

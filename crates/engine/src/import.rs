@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use pawtrail_agents::{CURSOR, ExportError, read_usage_export};
 use pawtrail_ledger::{Ledger, LedgerError, Unsaved};
 use pawtrail_model::{AgentId, Batch, Bookmark, Change, SourceName, Update, settle};
+use pawtrail_report::Filter;
 
 use crate::bundle::{SNIFFED, is_bundle};
 use crate::{Bundle, Engine, EngineError};
@@ -36,6 +37,11 @@ pub struct CursorUsage {
 impl Engine {
     /// The content says which kind it is. `-` stands for standard input.
     pub fn open_import(&self, file: &Path) -> Result<Import, EngineError> {
+        if self.filter != Filter::default() {
+            return Err(EngineError::wrong_call(
+                "import takes a whole file, and no filter; `export --bundle` takes --agent and --machine",
+            ));
+        }
         let is_piped = file == Path::new("-");
         let name = if is_piped { Path::new("standard input") } else { file };
         let failed = |error: io::Error| EngineError::at(name, error);

@@ -29,9 +29,11 @@ mod setup;
 mod snapshot;
 mod snapshot_lock;
 mod status;
+mod succession;
 mod team;
 pub mod text;
 mod transcript;
+mod uncounted;
 mod watch;
 
 pub use archive::Archive;

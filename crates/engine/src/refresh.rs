@@ -12,6 +12,7 @@ use pawtrail_report::{Ownership, Usage};
 use pawtrail_scan::{Discovery, Found, Listings, Meter, Problem, in_parallel, removal, repository_of};
 
 use crate::snapshot::SourceState;
+use crate::uncounted::Uncounted;
 use crate::{Engine, Snapshot, Warning};
 
 /// What reading has changed so far.
@@ -99,6 +100,7 @@ impl Engine {
                 inside => delta = delta.read(inside, &contents, readings, meter),
             }
         }
+        let uncounted = self.uncounted_after(&delta, &contents);
         // Records that have been merged cannot be taken out again, so this rare case starts over.
         if let Some(ledger) = ledger.as_ref().filter(|_| delta.unsaved.iter().any(Unsaved::supersedes)) {
             match ledger.load(&machines, &counts, &delta.unsaved) {
@@ -153,12 +155,24 @@ impl Engine {
             prices,
             roots,
             sources: states,
+            uncounted,
             warnings: general.chain(by_source).collect(),
             out_of_reach: self.unreachable_homes().cloned().collect(),
             files_read,
             is_saved,
             watch: self.watch(),
         }
+    }
+
+    fn uncounted_after(&self, delta: &Delta, contents: &Contents) -> Vec<Uncounted> {
+        let stored = |update: &Unsaved| Some(contents.source(update.source.key())?.id);
+        let read_again: HashSet<_> = delta.unsaved.iter().filter_map(stored).collect();
+        let agent = |source: &StoredSource| &delta.records.sources()[source.id.index()].agent;
+        let kept = contents.sources().filter(|it| !read_again.contains(&it.id));
+        let kept = kept.filter(|it| self.lacks_counts(agent(it), it.content)).map(|it| (agent(it).clone(), it.machine));
+        let present = delta.states.iter().filter(|it| it.lacks_counts());
+        let all = present.map(|it| (AgentId::new(it.agent.id), it.machine)).chain(kept).unique();
+        all.map(|(agent, machine)| self.uncounted(agent, delta.machines[machine.index()].name.clone(), None)).collect()
     }
 
     fn read_changes<'a>(

@@ -6,6 +6,7 @@ use pawtrail_report::{Filter, Usage};
 use pawtrail_scan::SearchedRoot;
 
 use crate::EngineError;
+use crate::uncounted::{Uncounted, lacks_counts};
 
 /// The ledger and the stores as of one scan.
 pub struct Snapshot {
@@ -16,6 +17,7 @@ pub struct Snapshot {
     /// The ledger holds all that the scan found.
     pub(crate) is_saved: bool,
     pub(crate) sources: Vec<SourceState>,
+    pub(crate) uncounted: Vec<Uncounted>,
     pub(crate) warnings: Vec<Warning>,
     /// Further homes that could not be looked into.
     pub(crate) out_of_reach: Vec<Machine>,
@@ -45,7 +47,7 @@ impl SourceState {
     }
 
     pub fn lacks_counts(&self) -> bool {
-        self.is_own() && (self.content != Content::Usual || !self.keeps_tokens())
+        lacks_counts(self.agent, self.content)
     }
 }
 
@@ -106,16 +108,14 @@ impl Snapshot {
         the_one_session(start, origins.map(|origin| settled.origin(origin).session.as_str()))
     }
 
-    /// Agents that were found, but store no token counts that can be read.
-    pub fn not_recorded(&self, filter: &Filter) -> Vec<&'static str> {
-        let machine =
-            |source: &SourceState| Some(self.usage.settled.machines.get(source.machine.index())?.name.as_str());
-        let sources = self.sources.iter().filter(|source| filter.takes_machine(machine(source)));
-        let silent = sources.filter(|source| source.lacks_counts()).map(|source| source.agent);
-        let mut ids: Vec<_> = silent.map(|agent| agent.id).filter(|id| filter.takes_agent(&AgentId::new(id))).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids
+    /// Agents that were found, here or elsewhere and now or earlier, but store no token counts that can be read.
+    pub fn not_recorded(&self, filter: &Filter) -> Vec<&str> {
+        let is_taken = |it: &&Uncounted| {
+            filter.takes_agent(&it.agent)
+                && filter.takes_machine(Some(&it.machine))
+                && it.member.as_deref().is_none_or(|member| filter.takes_user(Some(member)))
+        };
+        self.uncounted.iter().filter(is_taken).map(|it| it.agent.as_str()).sorted_unstable().dedup().collect()
     }
 
     pub fn files_found(&self) -> usize {
@@ -124,7 +124,10 @@ impl Snapshot {
 
     /// No agent is here, and none ever was.
     pub fn is_empty(&self) -> bool {
-        self.sources.is_empty() && self.usage.settled.calls.is_empty() && self.usage.ownership.team.is_none()
+        self.sources.is_empty()
+            && self.uncounted.is_empty()
+            && self.usage.settled.calls.is_empty()
+            && self.usage.ownership.team.is_none()
     }
 }
 

@@ -41,6 +41,9 @@ CREATE INDEX message_by_thread ON message (thread, at);
 -- Threads that have as good a claim to a message as its owner has.
 CREATE TABLE co_owner (thread INTEGER, message INTEGER, PRIMARY KEY (thread, message)) STRICT, WITHOUT ROWID;
 
+-- For a message that several machines hold, each of them, by its key in the ledger.
+CREATE TABLE holder (message INTEGER, machine INTEGER, PRIMARY KEY (message, machine)) STRICT, WITHOUT ROWID;
+
 CREATE TABLE edit (message INTEGER, path TEXT, PRIMARY KEY (message, path)) STRICT, WITHOUT ROWID;
 
 CREATE TABLE title (

@@ -22,8 +22,10 @@ pub struct SentTitle {
     session: Name,
     pub text: String,
     rank: u8,
-    /// When the archive that read it last sent it.
+    /// When the archive that read it last sent it, or when its prompt was.
     at: Moment,
+    /// The key of the prompt that it is the start of.
+    prompt: Option<i64>,
 }
 
 /// Gives the messages in the order in which they were archived, which puts each result after its call.
@@ -52,16 +54,15 @@ impl History {
         Ok(Outgoing { history: self, threads, co_owners, last: 0, sent: 0, damaged: 0 })
     }
 
-    /// Without those that come from a first prompt, which the receiver makes for itself.
+    /// With those that come from a first prompt, since a fork's is sent only as its parent's message.
     pub fn sent_titles(&self, within: &Within, now: Moment) -> Result<Vec<SentTitle>> {
         let sessions: HashSet<_> = within.threads().map(|thread| (&thread.agent, &thread.session)).collect();
         let title = |row: &rusqlite::Row| {
             let (agent, session) = (AgentId::new(row.get_ref(0)?.as_str()?), name(row, 1)?.unwrap_or_default());
             let at = row.get::<_, Option<i64>>(4)?.and_then(Moment::from_millis).unwrap_or(now);
-            Ok(SentTitle { agent, session, text: row.get(2)?, rank: row.get(3)?, at })
+            Ok(SentTitle { agent, session, text: row.get(2)?, rank: row.get(3)?, at, prompt: row.get(5)? })
         };
-        let mut statement =
-            self.connection.prepare("SELECT agent, session, text, rank, at FROM title WHERE rank > 0")?;
+        let mut statement = self.connection.prepare("SELECT agent, session, text, rank, at, prompt FROM title")?;
         let titles = statement.query_map([], title)?;
         Ok(titles.filter_ok(|title| sessions.contains(&(&title.agent, &title.session))).try_collect()?)
     }
@@ -128,11 +129,14 @@ impl Intake<'_> {
             }
         }
         // Of one rank, a title that was read here has no time and stays, and an imported one gives way to a later.
-        let statement = "INSERT INTO title VALUES (?1, ?2, ?3, ?4, ?5, NULL) ON CONFLICT DO UPDATE
-            SET text = ?3, rank = ?4, at = ?5, prompt = NULL WHERE rank < ?4 OR (rank = ?4 AND at < ?5)";
-        for SentTitle { agent, session, text, rank, at } in titles {
+        // Of prompts the first stands, and one that was forgotten or left out gives no title.
+        let statement = "INSERT INTO title SELECT ?1, ?2, ?3, ?4, ?5, ?6
+            WHERE ?4 > 0 OR EXISTS (SELECT 1 FROM message WHERE key = ?6) ON CONFLICT DO UPDATE
+            SET text = ?3, rank = ?4, at = ?5, prompt = ?6
+            WHERE rank < ?4 OR (rank = ?4 AND iif(?4 > 0, at < ?5, ?5 <= at))";
+        for SentTitle { agent, session, text, rank, at, prompt } in titles {
             if self.writer.has_session(agent, session) {
-                let values = params![agent.as_str(), session.as_str(), text, rank, at.millis()];
+                let values = params![agent.as_str(), session.as_str(), text, rank, at.millis(), prompt];
                 self.writer.connection.prepare_cached(statement)?.execute(values)?;
             }
         }

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use itertools::Itertools;
+use pawtrail_ledger::MachineKey;
 use pawtrail_model::{AgentId, Name};
 use rusqlite::{Connection, Params, params};
 
@@ -41,11 +42,13 @@ impl History {
     }
 
     /// A message goes with the session that it began in, and so from every fork too. Where that cannot be told, it
-    /// goes with either.
-    pub fn doomed(&self, within: &Within) -> Result<Doomed> {
+    /// goes with either. One stays that a `spared` machine holds too.
+    pub fn doomed(&self, within: &Within, spared: &[MachineKey]) -> Result<Doomed> {
+        let spared = spared.iter().map(|machine| machine.0).join(",");
         let query = format!(
-            "SELECT id, thread FROM message WHERE {IS_WITHIN} UNION SELECT id, thread FROM
-             (SELECT id, co_owner.thread, at FROM co_owner JOIN message ON id = message) WHERE {IS_WITHIN}"
+            "SELECT id, thread FROM (SELECT id, thread FROM message WHERE {IS_WITHIN} UNION SELECT id, thread FROM
+             (SELECT id, co_owner.thread, at FROM co_owner JOIN message ON id = message) WHERE {IS_WITHIN})
+             WHERE id NOT IN (SELECT message FROM holder WHERE machine IN ({spared}))"
         );
         self.doomed_by(&query, within.parameters(), within.threads)
     }
@@ -75,6 +78,7 @@ impl History {
         run("INSERT OR IGNORE INTO forgotten SELECT key FROM message WHERE id IN DOOMED")?;
         run("DELETE FROM edit WHERE message IN DOOMED")?;
         run("DELETE FROM co_owner WHERE message IN DOOMED")?;
+        run("DELETE FROM holder WHERE message IN DOOMED")?;
         run("DELETE FROM message WHERE id IN DOOMED")?;
         remove_titles(&transaction, doomed)?;
         transaction.execute_batch(

@@ -178,6 +178,10 @@ impl<'a> Writer<'a> {
         // Another machine's copy of the same session is no rival: the first name owns it, as in the ledger.
         let both = self.sessions.get(&thread).zip(self.sessions.get(&owner));
         let is_mirror = both.is_some_and(|(one, other)| (&one.0, &one.1) == (&other.0, &other.1) && one.2 != other.2);
+        if both.is_some_and(|(one, other)| one.2 != other.2) {
+            let statement = "INSERT OR IGNORE INTO holder SELECT ?, machine FROM thread WHERE id IN (?, ?)";
+            self.connection.prepare_cached(statement)?.execute([id, owner, thread])?;
+        }
         if ours == theirs && owner != thread && !is_mirror {
             let mut statement =
                 self.connection.prepare_cached("INSERT OR IGNORE INTO co_owner VALUES (?1, ?3), (?2, ?3)")?;

@@ -1,7 +1,10 @@
 CREATE TABLE ledger (
   id TEXT NOT NULL,
   machine TEXT NOT NULL,
-  file TEXT -- the file that the id was drawn for, since a copy must not send under the same
+  -- As of when the id was last used, since a copy elsewhere must not send under the same.
+  file TEXT,
+  place TEXT, -- a hash of the host's name and the home
+  name TEXT
 ) STRICT;
 
 -- Further homes, and the homes of other ledgers. This ledger's own home is 0, and has no row.
@@ -17,7 +20,7 @@ CREATE TABLE source (
   path TEXT NOT NULL,
   revision INTEGER NOT NULL, -- raised by every save, so that two scans cannot undo each other
   generation INTEGER NOT NULL, -- raised when records are replaced or corrected
-  bookmark BLOB NOT NULL,
+  bookmark BLOB NOT NULL,    -- for an imported one, empty unless it lacks counts
   machine INTEGER            -- only for an imported one; the path says which home any other is in
 ) STRICT;
 

@@ -6,6 +6,7 @@
 //! Sources go to another ledger as [`SentSource`]s, and [`Ledger::receive`] takes them in.
 
 mod forget;
+mod identity;
 mod load;
 mod machines;
 mod packing;
@@ -19,6 +20,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use identity::Identity;
 pub use load::{Contents, StoredSource};
 pub use machines::{MachineKey, Machines};
 pub use private::{Schema, create_private_file, create_private_folder, try_lock};

@@ -1,5 +1,5 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
-use pawtrail_model::{AgentId, Bookmark, Key, MachineId, Records, SourceId, SourceName, Tombstones};
+use pawtrail_model::{AgentId, Bookmark, Content, Key, MachineId, Records, SourceId, SourceName, Tombstones};
 
 use crate::save::segments_of;
 use crate::{Ledger, LedgerError, Machines, Unsaved, packing};
@@ -20,7 +20,13 @@ pub struct StoredSource {
     pub machine: MachineId,
     /// `None` for one that was imported.
     pub bookmark: Option<Bookmark>,
+    /// What its last read found, here or on the machine that it was imported from. `None` if no reader has said.
+    pub content: Option<Content>,
     pub(crate) revision: i64,
+}
+
+pub(crate) fn content(bookmark: Option<&Bookmark>) -> Option<Content> {
+    bookmark.filter(|bookmark| **bookmark != Bookmark::default()).map(|bookmark| bookmark.content)
 }
 
 pub(crate) fn row_id(source: Key) -> i64 {
@@ -68,10 +74,14 @@ impl Ledger {
         while let Some(row) = rows.next()? {
             let agent = row.get_ref(1)?.as_str().map_err(|_| LedgerError::Damaged)?;
             let name = SourceName { agent: AgentId::new(agent), path: row.get(2)? };
-            if let Some(machine) = machines.of_source(row.get(5)?, &name.path).filter(|it| wanted(&name, *it)) {
+            let imported: Option<i64> = row.get(5)?;
+            if let Some(machine) = machines.of_source(imported, &name.path).filter(|it| wanted(&name, *it)) {
                 let id = contents.records.add_source_on(name, machine);
                 let bookmark = row.get_ref(4)?.as_blob().ok().and_then(packing::bookmark);
-                contents.sources.insert(row.get(0)?, StoredSource { id, machine, bookmark, revision: row.get(3)? });
+                let (content, bookmark) = (content(bookmark.as_ref()), bookmark.filter(|_| imported.is_none()));
+                contents
+                    .sources
+                    .insert(row.get(0)?, StoredSource { id, machine, bookmark, content, revision: row.get(3)? });
             }
         }
 

@@ -15,7 +15,7 @@ use crate::{Ledger, LedgerError, packing};
 pub struct Machines {
     all: Vec<Machine>,
     keys: Vec<MachineKey>,
-    own_home: PathBuf,
+    pub(crate) own_home: PathBuf,
     is_named: bool,
 }
 

@@ -3,12 +3,11 @@
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
-use pawtrail_model::{Batch, Key, LedgerId, Machine, Tombstones};
+use pawtrail_model::{Batch, Bookmark, Content, Key, LedgerId, Machine, Tombstones};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 
 use crate::load::row_id;
 use crate::save::{folded, segments_of};
-use crate::send::is_worth_telling;
 use crate::{Ledger, LedgerError, MachineKey, SentMachine, SentSource, forget, machines, packing};
 
 /// Nothing is stored until it is committed.
@@ -86,8 +85,10 @@ impl Receipt<'_> {
         self.senders.iter().map(|(theirs, sender)| (*theirs, sender.key)).collect()
     }
 
-    pub fn source(&mut self, sent: SentSource) -> Result<(), LedgerError> {
-        let SentSource { machine, name, generation, mut batch } = sent;
+    pub fn source(&mut self, mut sent: SentSource) -> Result<(), LedgerError> {
+        self.tombstones.apply(&mut sent.batch);
+        let is_worth_telling = sent.is_worth_telling();
+        let SentSource { machine, name, generation, lacks_counts, batch } = sent;
         let sender = self.senders.get(&machine).ok_or(LedgerError::Damaged)?;
         let id = row_id(sender.ledger.map_or(name.key(), |ledger| Key::of("imported", (ledger, name.key()))));
         let machine = sender.ledger.map(|_| sender.key.0);
@@ -96,16 +97,20 @@ impl Receipt<'_> {
         };
         let mut known = self.transaction.prepare_cached("SELECT generation FROM source WHERE id = ?")?;
         let known: Option<i64> = known.query_row([id], |row| row.get(0)).optional()?;
-        self.tombstones.apply(&mut batch);
+        let bookmark = match lacks_counts && machine.is_some() {
+            true => packing::pack(&Bookmark { content: Content::Uncounted, ..Bookmark::default() }),
+            false => Vec::new(),
+        };
         if known.is_none() {
-            if !is_worth_telling(&batch, generation) {
+            if !is_worth_telling {
                 return Ok(());
             }
-            let values = params![id, name.agent.as_str(), name.path, generation, machine];
-            run("INSERT INTO source VALUES (?, ?, ?, 1, ?, x'', ?)", values)?;
-        } else if sender.is_latest {
-            let statement = "UPDATE source SET machine = ?2, revision = revision + 1 WHERE id = ?1 AND machine != ?2";
-            self.has_changed |= run(statement, params![id, machine])? > 0;
+            let values = params![id, name.agent.as_str(), name.path, generation, bookmark, machine];
+            run("INSERT INTO source VALUES (?, ?, ?, 1, ?, ?, ?)", values)?;
+        } else if sender.is_latest && machine.is_some() {
+            let statement = "UPDATE source SET machine = ?2, bookmark = ?3, revision = revision + 1
+                WHERE id = ?1 AND (machine != ?2 OR bookmark != ?3)";
+            self.has_changed |= run(statement, params![id, machine, bookmark])? > 0;
         }
 
         let segments = segments_of(&self.transaction, id)?;

@@ -1,8 +1,8 @@
 use pawtrail_model::{Batch, Change, SourceName, Update};
 use rusqlite::{Connection, params};
 
+use crate::identity::begin_life;
 use crate::load::row_id;
-use crate::send::begin_life;
 use crate::{Ledger, LedgerError, Located, Machines, StoredSource, packing};
 
 /// An update, packed and waiting to be saved.

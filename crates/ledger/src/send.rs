@@ -1,14 +1,12 @@
-//! What a ledger tells another: its id, and each source with its generation.
+//! What a ledger tells another: its machines, and each source with its generation.
 
-use std::fs;
-
-use pawtrail_model::{AgentId, Batch, Key, LedgerId, Machine, MachineId, Moment, Name, SourceName, Tombstones};
-use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
+use pawtrail_model::{AgentId, Batch, Content, LedgerId, Machine, MachineId, Moment, Name, SourceName, Tombstones};
+use rusqlite::{Transaction, TransactionBehavior};
 use serde::{Deserialize, Serialize};
 
-use crate::machines::{self, host_name};
+use crate::load::content;
 use crate::save::{folded, segments_of};
-use crate::{Ledger, LedgerError, MachineKey, Machines};
+use crate::{Ledger, LedgerError, MachineKey, Machines, machines, packing};
 
 /// A source, but for its records.
 pub struct Held {
@@ -18,6 +16,8 @@ pub struct Held {
     pub generation: i64,
     /// Raised by every change to it in this ledger.
     pub revision: i64,
+    /// As in [`StoredSource`](crate::StoredSource).
+    pub content: Option<Content>,
     row_id: i64,
 }
 
@@ -38,43 +38,19 @@ pub struct SentSource {
     pub machine: MachineKey,
     pub name: SourceName,
     pub generation: i64,
+    /// It tells of calls whose counts the agent did not store.
+    pub lacks_counts: bool,
     pub batch: Batch,
 }
 
-/// An empty source is, if it takes the place of an earlier generation.
-pub(crate) fn is_worth_telling(batch: &Batch, generation: i64) -> bool {
-    !batch.is_empty() || generation > 1
-}
-
-pub(crate) fn begin_life(connection: &Connection) -> rusqlite::Result<()> {
-    let statement =
-        "INSERT INTO ledger SELECT lower(hex(randomblob(16))), ?, NULL WHERE NOT EXISTS (SELECT 1 FROM ledger)";
-    connection.execute(statement, [host_name().as_str()]).map(drop)
+impl SentSource {
+    /// An empty one is, if it takes the place of an earlier generation or stands for calls with no counts.
+    pub(crate) fn is_worth_telling(&self) -> bool {
+        !self.batch.is_empty() || self.generation > 1 || self.lacks_counts
+    }
 }
 
 impl Ledger {
-    /// A copy of the file, as in a copied home, draws a new one: two ledgers' generations cannot be compared.
-    pub fn identity(&mut self) -> Result<LedgerId, LedgerError> {
-        let metadata = fs::metadata(&self.path)?;
-        #[cfg(unix)]
-        let number = std::os::unix::fs::MetadataExt::ino(&metadata);
-        #[cfg(not(unix))]
-        let number = 0;
-        let file = Key::of("file", (number, metadata.created().ok())).to_string();
-        let drawn = |connection: &Connection| {
-            connection.query_row("SELECT id FROM ledger WHERE file = ?", [&file], |row| row.get::<_, String>(0))
-        };
-        if drawn(&self.connection).optional()?.is_none() {
-            let transaction = self.connection.transaction()?;
-            begin_life(&transaction)?;
-            let statement = "UPDATE ledger SET id = lower(hex(randomblob(16))), file = ?1 WHERE file IS NOT ?1";
-            transaction.execute(statement, [&file])?;
-            transaction.commit()?;
-        }
-        let bits = u128::from_str_radix(&drawn(&self.connection)?, 16).map_err(|_| LedgerError::Damaged)?;
-        Ok(LedgerId(Key::from_bits(bits)))
-    }
-
     /// While it is held, every read sees one state, and no other run can save.
     pub fn as_of_now(&self) -> Result<Transaction<'_>, LedgerError> {
         Ok(Transaction::new_unchecked(&self.connection, TransactionBehavior::Deferred)?)
@@ -82,11 +58,20 @@ impl Ledger {
 
     /// In order of agent and path, so that like records lie together.
     pub fn held(&self, machines: &Machines) -> Result<Vec<Held>, LedgerError> {
-        let query = "SELECT id, agent, path, generation, revision, machine FROM source ORDER BY agent, path, id";
+        let query =
+            "SELECT id, agent, path, generation, revision, machine, bookmark FROM source ORDER BY agent, path, id";
         let held = |row: &rusqlite::Row| {
             let name = SourceName { agent: AgentId::new(row.get_ref(1)?.as_str()?), path: row.get(2)? };
             let Some(machine) = machines.of_source(row.get(5)?, &name.path) else { return Ok(None) };
-            Ok(Some(Held { name, machine, generation: row.get(3)?, revision: row.get(4)?, row_id: row.get(0)? }))
+            let content = content(packing::bookmark(row.get_ref(6)?.as_blob()?).as_ref());
+            Ok(Some(Held {
+                name,
+                machine,
+                content,
+                generation: row.get(3)?,
+                revision: row.get(4)?,
+                row_id: row.get(0)?,
+            }))
         };
         let mut statement = self.connection.prepare(query)?;
         Ok(statement.query_map([], held)?.filter_map(Result::transpose).collect::<Result<_, _>>()?)
@@ -98,16 +83,16 @@ impl Ledger {
     }
 
     /// `None` if it has nothing to say.
-    pub fn sent_source(&self, source: &Held, machines: &Machines) -> Result<Option<SentSource>, LedgerError> {
+    pub fn sent_source(
+        &self,
+        source: &Held,
+        machines: &Machines,
+        lacks_counts: bool,
+    ) -> Result<Option<SentSource>, LedgerError> {
         // Sightings are for the watchdog of the reader that made them.
         let batch = Batch { sightings: Vec::new(), ..self.batch(source)? };
-        let (machine, generation) = (machines.key(source.machine), source.generation);
-        Ok(is_worth_telling(&batch, generation).then(|| SentSource {
-            machine,
-            name: source.name.clone(),
-            generation,
-            batch,
-        }))
+        let (machine, name, generation) = (machines.key(source.machine), source.name.clone(), source.generation);
+        Ok(Some(SentSource { machine, name, generation, lacks_counts, batch }).filter(SentSource::is_worth_telling))
     }
 
     /// `own` is this ledger's identity.

@@ -15,7 +15,7 @@ CREATE TABLE pawtrail.setup (
 -- A push locks its member's row, so that one member's machines take turns.
 CREATE TABLE pawtrail.member (member text COLLATE "C" PRIMARY KEY, pushed timestamptz NOT NULL, tombstones bytea);
 
--- What the member's ledgers observed. Only a push reads these two, to settle all of the member's machines together.
+-- What the member's ledgers observed. A push reads these two, to settle all of the member's machines together.
 CREATE TABLE pawtrail.source (
   member text COLLATE "C",
   id bigint,
@@ -23,8 +23,10 @@ CREATE TABLE pawtrail.source (
   digest bigint NOT NULL,
   agent text NOT NULL,
   machine text NOT NULL,
+  lacks_counts boolean NOT NULL, -- it tells of calls whose counts the agent did not store, which reports note
   PRIMARY KEY (member, id)
 );
+CREATE INDEX ON pawtrail.source (member, machine, agent) WHERE lacks_counts;
 CREATE TABLE pawtrail.parcel (member text COLLATE "C" NOT NULL, source bigint NOT NULL, records bytea NOT NULL);
 CREATE INDEX ON pawtrail.parcel (member, source);
 

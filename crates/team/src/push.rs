@@ -22,6 +22,7 @@ const SOURCES: Table = Table {
         ("digest", Type::INT8),
         ("agent", Type::TEXT),
         ("machine", Type::TEXT),
+        ("lacks_counts", Type::BOOL),
     ],
 };
 const PARCELS: Table = Table { name: "parcel", columns: &[("source", Type::INT8), ("records", Type::BYTEA)] };
@@ -41,6 +42,8 @@ pub struct Source {
     pub generation: i64,
     /// Only the ledger that reads a source can rename its machine.
     pub is_imported: bool,
+    /// It tells of calls whose counts the agent did not store.
+    pub lacks_counts: bool,
     pub batch: Batch,
 }
 
@@ -60,6 +63,7 @@ pub struct Sent {
     pub agent: AgentId,
     pub machine: Name,
     pub generation: i64,
+    pub lacks_counts: bool,
     /// The records take the place of those that the server holds of this source.
     pub replaces: bool,
     pub records: Batch,
@@ -71,6 +75,7 @@ struct Head {
     digest: i64,
     agent: AgentId,
     machine: Name,
+    lacks_counts: bool,
 }
 
 impl Server {
@@ -115,7 +120,7 @@ impl Plan {
         let rows = transaction.query(&format!("SELECT {} FROM pawtrail.source WHERE {OWN}", SOURCES.names()), &[])?;
         let heads = rows.iter().map(|row| {
             let (agent, machine) = (AgentId::new(row.get(3)), Name::new(row.get::<_, &str>(4)));
-            (row.get(0), Head { generation: row.get(1), digest: row.get(2), agent, machine })
+            (row.get(0), Head { generation: row.get(1), digest: row.get(2), agent, machine, lacks_counts: row.get(5) })
         });
         Ok(Self { member, ..Self::new(offer, tombstones, heads.collect(), |ids| fetch(transaction, ids))? })
     }
@@ -132,13 +137,16 @@ impl Plan {
             folded(batch)
         };
         let offered = offer.sources.into_par_iter().filter_map(|source| {
-            let Source { key, agent, machine, generation, is_imported, batch } = source;
+            let Source { key, agent, machine, generation, is_imported, lacks_counts, batch } = source;
             let (id, batch) = (key.short() as i64, without_forgotten(batch));
-            let machine = heads.get(&id).filter(|_| is_imported).map_or(machine, |held| held.machine.clone());
+            let told = heads.get(&id).filter(|_| is_imported).map(|held| (held.machine.clone(), held.lacks_counts));
+            let (machine, lacks_counts) = told.unwrap_or((machine, lacks_counts));
             // A later generation is news even if it is empty.
-            let is_news =
-                heads.get(&id).map_or(generation > 1 || !batch.is_empty(), |held| generation >= held.generation);
-            is_news.then(|| (id, (Head { generation, digest: digest(&batch), agent, machine }, Some(batch))))
+            let is_news = heads
+                .get(&id)
+                .map_or(generation > 1 || lacks_counts || !batch.is_empty(), |held| generation >= held.generation);
+            is_news
+                .then(|| (id, (Head { generation, digest: digest(&batch), agent, machine, lacks_counts }, Some(batch))))
         });
         let mut sources: BTreeMap<_, _> = offered.collect();
         let is_unsure =
@@ -165,8 +173,8 @@ impl Plan {
                 }
             }
             if heads.get(id) != Some(head) || replaces {
-                let Head { generation, agent, machine, .. } = head.clone();
-                sent.push(Sent { id: *id, agent, machine, generation, replaces, records });
+                let Head { generation, agent, machine, lacks_counts, .. } = head.clone();
+                sent.push(Sent { id: *id, agent, machine, generation, lacks_counts, replaces, records });
             }
         }
         Ok(Self { member: String::new(), sent, tombstones: forgets.then_some(tombstones), sources })
@@ -186,8 +194,8 @@ impl Plan {
 
         SOURCES.delete(transaction, "id", &sent.iter().map(|sent| sent.id).collect_vec())?;
         SOURCES.insert(transaction, &sent, |writer, sent| {
-            let Head { generation, digest, agent, machine } = &sources[&sent.id].0;
-            writer.write(&[&sent.id, generation, digest, &agent.as_str(), &machine.as_str()])
+            let Head { generation, digest, agent, machine, lacks_counts } = &sources[&sent.id].0;
+            writer.write(&[&sent.id, generation, digest, &agent.as_str(), &machine.as_str(), lacks_counts])
         })?;
         PARCELS.delete(
             transaction,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use pawtrail_model::{Call, Moment};
+use pawtrail_model::{AgentId, Call, Moment, Name};
 use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::ToSql;
 use postgres::{Row, RowIter, Transaction};
@@ -92,6 +92,12 @@ impl Reading<'_> {
     pub fn classes(&mut self) -> Result<Vec<(String, i64, Class)>, TeamError> {
         let query = format!("SELECT {}, member FROM pawtrail.class ORDER BY member, id", Class::TABLE.names());
         Ok(self.all(&query)?.map(|row| Ok((row.get(row.len() - 1), row.get(0), Class::read(&row)))).collect()?)
+    }
+
+    /// Each member, machine and agent with calls whose counts the agent did not store.
+    pub fn uncounted(&mut self) -> Result<Vec<(String, Name, AgentId)>, TeamError> {
+        let rows = self.all("SELECT DISTINCT member, machine, agent FROM pawtrail.source WHERE lacks_counts")?;
+        Ok(rows.map(|row| Ok((row.get(0), Name::new(row.get::<_, &str>(1)), AgentId::new(row.get(2))))).collect()?)
     }
 
     /// Gives each thread with its member and id.

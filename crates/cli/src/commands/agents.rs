@@ -16,6 +16,7 @@ pub struct Arguments {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
+    context.refuse_filters_but_agent("agents tells of whole stores")?;
     if let Some(id) = &arguments.id {
         context.engine.only_agent(id)?;
     }

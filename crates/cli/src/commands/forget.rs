@@ -2,11 +2,12 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail};
 use clap::Args;
+use itertools::Itertools;
 use pawtrail_engine::EngineError;
 use serde_json::json;
 
 use super::Context;
-use crate::output::{Format, ProgressBar, text};
+use crate::output::{self, Format, ProgressBar, text};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -19,7 +20,18 @@ pub struct Arguments {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    let plan = context.engine.plan_to_forget(arguments.usage, &ProgressBar::new())?;
+    let plan = context.engine.plan_to_forget(arguments.usage, &ProgressBar::new(), || context.announce_first_copy())?;
+    if !context.engine.history_is_on() {
+        output::notice(
+            "History is off, so no log was read for text. Once it is on, what they hold is copied; forget again then.",
+        );
+    }
+    let (spared_calls, spared_messages) = (plan.spared_calls(), plan.spared_messages as u64);
+    let spared = [(spared_messages, "message"), (spared_calls, "call")].into_iter().filter(|(count, _)| *count > 0);
+    let spared = spared.map(|(count, noun)| text::counted(count, noun)).join(" and ");
+    if !spared.is_empty() {
+        output::notice(&format!("What another machine holds too stays: {spared}."));
+    }
     let (messages, sessions, usage) = (plan.messages() as u64, plan.sessions() as u64, plan.usage());
     let mut what = format!("{} of {}", text::counted(messages, "message"), text::counted(sessions, "session"));
     if let Some(usage) = usage {
@@ -40,9 +52,14 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         context.engine.forget(plan)?;
     }
     match context.out.format {
-        Format::Json => context.out.json(
-            &json!({ "messages": messages, "sessions": sessions, "calls": usage.map_or(0, |usage| usage.calls) }),
-        )?,
+        Format::Json => context.out.json(&json!({
+            "messages": messages,
+            "sessions": sessions,
+            "calls": usage.map_or(0, |usage| usage.calls),
+            "sparedMessages": spared_messages,
+            "sparedCalls": spared_calls,
+        }))?,
+        _ if is_nothing && !spared.is_empty() => context.out.line("Nothing was removed.")?,
         _ if is_nothing => context.out.line("pawtrail holds nothing that matches.")?,
         _ => context.out.line(format_args!("Removed {what}.\nThe agents' own files are untouched."))?,
     }

@@ -151,6 +151,14 @@ impl Context {
         Ok(snapshot)
     }
 
+    fn refuse_filters_but_agent(&self, cause: &str) -> Result<()> {
+        let filter = &self.engine.filter;
+        if filter.narrows_beyond_agent_and_project() || !filter.projects.is_empty() {
+            return Err(EngineError::WrongCall(format!("{cause}, so it takes no filter but --agent")).into());
+        }
+        Ok(())
+    }
+
     fn short_path(&self, path: &str) -> String {
         self.engine.short_path(path)
     }

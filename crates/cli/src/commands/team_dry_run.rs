@@ -25,11 +25,12 @@ fn one_by_one<S: Serializer>(sent: &[Sent], serializer: S) -> Result<S::Ok, S::E
         (record[name], record["at"]) = (key.to_string().into(), at.to_string().into());
         record
     };
-    serializer.collect_seq(sent.iter().map(|Sent { id, agent, machine, generation, replaces, records }| {
+    serializer.collect_seq(sent.iter().map(|Sent { id, agent, machine, generation, lacks_counts, replaces, records }| {
         let calls = records.calls.iter().map(|call| readable(json!(call), ("key", call.key), call.at));
         let totals = records.totals.iter().map(|total| readable(json!(total), ("series", total.series), total.at));
         json!({
             "id": format!("{id:016x}"), "agent": agent, "machine": machine, "generation": generation, "replaces": replaces,
+            "lacksCounts": lacks_counts,
             "origins": records.origins, "calls": calls.collect_vec(), "totals": totals.collect_vec(), "claims": records.claims,
         })
     }))

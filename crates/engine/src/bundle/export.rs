@@ -100,7 +100,7 @@ impl Engine {
         let history = self.history_path().exists().then(|| self.open_history()).transpose()?;
         let forgotten_here =
             history.map(|history| history.forgotten()).transpose().map_err(|error| self.history_error(error))?;
-        let id = ledger.identity().map_err(failed)?;
+        let id = self.identity(ledger).map_err(failed)?;
         let _one_state = ledger.as_of_now().map_err(failed)?;
         let machines = ledger.machines(&self.configured_machines).map_err(failed)?;
         let forgotten = ledger.forgotten_messages().map_err(failed)?.into_iter();
@@ -118,10 +118,11 @@ impl Engine {
         for held in ledger.held(&machines).map_err(failed)? {
             let machine = &machines[held.machine.index()];
             let is_taken = is_taken(machine) && self.filter.takes_agent(&held.name.agent);
-            if !(is_taken && self.counts(&machines, &held.name, held.machine)) {
+            if !(is_taken && self.reads(&held.name.agent)) {
                 continue;
             }
-            let Some(source) = ledger.sent_source(&held, &machines).map_err(failed)? else { continue };
+            let lacks_counts = self.lacks_counts(&held.name.agent, held.content);
+            let Some(source) = ledger.sent_source(&held, &machines, lacks_counts).map_err(failed)? else { continue };
             if !bundled.machines.iter().any(|name| *name == machine.name) {
                 bundled.machines.push(machine.name.to_string());
             }

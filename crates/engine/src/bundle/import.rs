@@ -93,7 +93,7 @@ impl Engine {
         let failed = |error: LedgerError| self.ledger_error(error);
         let Manifest { machines, tombstones, forgotten_messages } = &bundle.manifest;
         let mut ledger = Ledger::open(&self.data_dir).map_err(failed)?;
-        let (id, known) = (ledger.identity().map_err(failed)?, self.machines());
+        let (id, known) = (self.identity(&mut ledger).map_err(failed)?, self.machines());
         let mut receipt = ledger.receive(id, machines, tombstones, forgotten_messages).map_err(failed)?;
         let (mut agents, mut senders) = (BTreeSet::<AgentId>::new(), BTreeSet::new());
         for part in bundle.spool.parts::<UsagePart>(Kind::Usage) {

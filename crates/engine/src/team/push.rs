@@ -44,12 +44,13 @@ impl Engine {
     }
 
     fn offer_of_ledger(&self, snapshot: &Snapshot) -> Result<Offer, LedgerError> {
-        let (Some(mut ledger), machines, _) = self.open_ledger()? else { return Ok(Offer::default()) };
-        let own_id = ledger.identity()?;
+        let (Some(mut ledger), ..) = self.open_ledger()? else { return Ok(Offer::default()) };
+        let own_id = self.identity(&mut ledger)?;
         let _one_state = ledger.as_of_now()?;
+        let machines = ledger.machines(&self.configured_machines)?;
         let mut offer = Offer { sources: Vec::new(), tombstones: ledger.tombstones()? };
         for held in ledger.held(&machines)? {
-            if self.counts(&machines, &held.name, held.machine) && self.filter.takes_agent(&held.name.agent) {
+            if self.reads(&held.name.agent) && self.filter.takes_agent(&held.name.agent) {
                 let machine = &machines[held.machine.index()];
                 let project =
                     |cwd: &str| Name::new(project_name(snapshot.usage.ownership.project_of(held.machine, cwd)));
@@ -58,6 +59,7 @@ impl Engine {
                     machine: machine.name.clone(),
                     generation: held.generation,
                     is_imported: machine.ledger.is_some(),
+                    lacks_counts: self.lacks_counts(&held.name.agent, held.content),
                     batch: scrubbed(ledger.batch(&held)?, project),
                     agent: held.name.agent,
                 });

@@ -11,6 +11,7 @@ use pawtrail_team::{Choice, Cuts, Reading, Taken, TeamError, Thread};
 use super::Detail;
 use super::detail::Stretch;
 use super::rebuilt::{Listed, Rebuilt};
+use crate::uncounted::Uncounted;
 use crate::{Engine, Snapshot, text};
 
 pub struct Question<'a> {
@@ -21,6 +22,7 @@ pub struct Question<'a> {
     named: Vec<(u32, Name, Option<Name>)>,
     /// Over all times. A class's slot is its place in `classes`.
     choice: Choice,
+    uncounted: Vec<Uncounted>,
     warnings: Vec<String>,
 }
 
@@ -34,6 +36,9 @@ impl<'a> Question<'a> {
             configured == Some(false) && !filter.agents.contains(agent)
         };
         classes.retain(|(_, _, class)| !is_off(&class.agent));
+        let uncounted = reading.uncounted()?.into_iter().filter(|(.., agent)| !is_off(agent));
+        let uncounted =
+            uncounted.map(|(member, machine, agent)| engine.uncounted(agent, machine, Some(member))).collect();
         let usage = Rebuilt::new(&classes, &engine.price_list()).usage;
         let of_classes = Filter { sessions: Vec::new(), ..filter.clone() };
         let all = (0..).zip(&classes).map(|(slot, (member, id, _))| Taken { member: member.clone(), class: *id, slot });
@@ -57,7 +62,7 @@ impl<'a> Question<'a> {
         let (shared, setup) = (reading.shared(&choice.within(filter.time.clone()))?, &reading.setup);
         let own_only = format!("the role `{}` is no viewer, so only its own calls count here", setup.role);
         let warnings = (!setup.sees_everyone).then_some(own_only).into_iter().chain(shared_note(&shared)).collect();
-        Ok(Self { engine, reading, classes, named, choice, warnings })
+        Ok(Self { engine, reading, classes, named, choice, uncounted, warnings })
     }
 
     pub fn sums(&mut self, detail: Detail) -> Result<Snapshot, TeamError> {
@@ -131,7 +136,7 @@ impl<'a> Question<'a> {
         for (slot, session, subagent) in &self.named {
             rebuilt.origin(*slot, Some(Thread { session, subagent: subagent.as_deref() }));
         }
-        rebuilt.into_snapshot(self.engine, &self.warnings)
+        Snapshot { uncounted: self.uncounted.clone(), ..rebuilt.into_snapshot(self.engine, &self.warnings) }
     }
 }
 

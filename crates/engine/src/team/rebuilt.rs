@@ -60,6 +60,7 @@ impl Rebuilt {
             files_read: 0,
             is_saved: true,
             sources: Vec::new(),
+            uncounted: Vec::new(),
             warnings: warnings.iter().map(|text| Warning { agent: None, text: text.clone() }).collect(),
             out_of_reach: Vec::new(),
             watch: engine.watch(),

@@ -189,8 +189,7 @@ impl Snapshot {
     pub fn silent_agents_note(&self, filter: &Filter) -> Option<String> {
         let has_calls =
             |id: &&str| self.usage.has_call(&Filter { agents: vec![AgentId::new(id)], ..Filter::default() });
-        let keeps_tokens =
-            |id: &&str| self.sources.iter().any(|source| source.agent.id == *id && source.keeps_tokens());
+        let keeps_tokens = |id: &&str| self.uncounted.iter().any(|it| it.agent.as_str() == *id && it.keeps_tokens);
         let (partly, wholly): (Vec<_>, Vec<_>) =
             self.not_recorded(filter).into_iter().partition(|id| keeps_tokens(id) && has_calls(id));
         let sentences = [

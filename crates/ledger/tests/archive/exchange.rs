@@ -105,9 +105,11 @@ impl Peer {
     }
 
     fn export(&mut self, now: usize) -> Vec<u8> {
-        let (id, machines, ledger) = (self.ledger.identity().unwrap(), self.machines(), &self.ledger);
+        let machines = self.machines();
+        let (id, ledger) = (self.ledger.identity(&machines).unwrap().id, &self.ledger);
         let held = ledger.held(&machines).unwrap();
-        let sources: Vec<_> = held.iter().filter_map(|held| ledger.sent_source(held, &machines).unwrap()).collect();
+        let sources: Vec<_> =
+            held.iter().filter_map(|held| ledger.sent_source(held, &machines, false).unwrap()).collect();
         let machines = ledger.sent_machines(id, &machines, at(now as i64), |_| true).unwrap();
         postcard::to_stdvec(&(machines, ledger.tombstones().unwrap(), sources)).unwrap()
     }
@@ -116,7 +118,7 @@ impl Peer {
     fn import(&mut self, bytes: &[u8]) -> bool {
         let (machines, tombstones, sources): (Vec<SentMachine>, Tombstones, Vec<SentSource>) =
             postcard::from_bytes(bytes).unwrap();
-        let id = self.ledger.identity().unwrap();
+        let id = self.ledger.identity(&self.configured).unwrap().id;
         let mut receipt = self.ledger.receive(id, &machines, &tombstones, &[]).unwrap();
         sources.into_iter().for_each(|source| receipt.source(source).unwrap());
         receipt.commit().unwrap()

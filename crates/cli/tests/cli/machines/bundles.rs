@@ -88,6 +88,54 @@ fn forgetting_a_machine_spares_what_it_only_has_copies_of() {
     assert_eq!([laptop.tokens_by("machine"), laptop.prompts("")], [["laptop=21"], ["laptop: Hello"]]);
 }
 
+#[test]
+fn forgetting_a_machine_spares_what_another_holds_too_even_if_it_is_the_first_by_name() {
+    let (laptop, server) = (machine("laptop", &[("both", 20)]), machine("box", &[("both", 20), ("heron", 300)]));
+    let lines = [claude::answer("a", 1, [1, 0, 0, 0]), claude::cost_state(claude::MODEL, [5, 0, 0, 0])];
+    [&laptop, &server].iter().for_each(|home| home.log(claude::LOG, &lines));
+    laptop.pull(&server, "--conversations");
+    let forgotten = laptop.json("forget --usage --machine box --yes");
+    assert_eq!(["calls", "messages", "sparedCalls"].map(|key| forgotten[key].as_u64()), [1, 2, 2].map(Some));
+    assert_eq!(laptop.tokens_by("session"), ["both=20", "one=5"]);
+    assert_eq!(laptop.prompts(""), ["box: Find the both"]);
+    let again = laptop.run("forget --usage --machine box --yes");
+    assert!(again.stdout == "Nothing was removed.\n" && again.stderr.contains("and 2 calls"), "{}", again.stderr);
+
+    laptop.text("forget --usage --machine box,laptop --yes");
+    assert_eq!((laptop.tokens(), laptop.prompts("").len()), (0, 0));
+}
+
+#[test]
+fn that_an_agent_stores_no_counts_outlasts_its_logs_and_travels() {
+    let history = json!([{ "message": { "role": "assistant", "content": "Done." } }]);
+    let (laptop, server, third) = (machine("laptop", &[("otter", 1)]), machine("box", &[]), machine("third", &[]));
+    server.log(".continue/sessions/a.json", &[json!({ "sessionId": "a", "history": history })]);
+    laptop.pull(&server, "");
+    third.pull(&laptop, "");
+    fs::remove_dir_all(server.path(".continue")).unwrap();
+    for home in [&server, &laptop, &third] {
+        assert_eq!(home.json("monthly --machine box")["notRecorded"], json!(["continue"]));
+        let run = home.run("monthly");
+        assert!((run.stdout + &run.stderr).contains("No readable token counts are stored by continue."));
+    }
+    assert_eq!(laptop.json("monthly --machine laptop")["notRecorded"], json!([]));
+}
+
+#[test]
+fn a_filter_that_would_do_nothing_is_refused() {
+    let laptop = machine("laptop", &[]);
+    laptop.write("in.bundle", machine("box", &[("otter", 1)]).bundle(""));
+    let mut calls = vec!["import in.bundle --agent claude".to_owned()];
+    for filter in ["--since 2026-11", "--machine nope", "--project shop", "--session a", "--model m"] {
+        calls.extend(["import in.bundle", "agents", "sync"].map(|command| format!("{command} {filter}")));
+    }
+    for call in calls {
+        let run = laptop.run(&call);
+        assert!(run.status == 2 && run.stderr.contains("no filter"), "{call}: {}", run.stderr);
+    }
+    assert_eq!(laptop.tokens(), 0);
+}
+
 fn mac() -> Home {
     let mac = fixture("catpaw").0;
     mac.write(CONFIG, format!("machine = 'mac'\n{CATPAW_ON}"));
@@ -126,6 +174,34 @@ fn a_restored_backup_does_not_hold_on_to_what_a_snapshot_drops_later() {
 }
 
 #[test]
+fn what_a_snapshot_drops_leaves_other_machines_after_its_ledger_is_moved_or_restored() {
+    for way in ["moved", "on a new host", "restored"] {
+        let (mac, laptop) = (mac(), machine("laptop", &[]));
+        laptop.append(CONFIG, CATPAW_ON);
+        let (old, files) = (mac.bundle("--platform macos"), mac.files(DATA));
+        fs::rename(mac.path(DATA), mac.path("away")).unwrap();
+        if way == "restored" {
+            mac.import(&old);
+        } else {
+            files.iter().for_each(|(name, bytes)| mac.write(mac.path(DATA).join(name), bytes));
+        }
+        if way == "on a new host" {
+            let ledger = rusqlite::Connection::open(mac.path(DATA).join("ledger.db")).unwrap();
+            ledger.execute("UPDATE ledger SET place = 'the old host'", []).unwrap();
+        }
+        assert_eq!(mac.tokens_by("machine --platform macos"), ["mac=589"], "{way}");
+        fs::remove_file(mac.path(CATPAW)).unwrap();
+        for bundle in [&old, &mac.bundle("--platform macos"), &old] {
+            laptop.import(bundle);
+        }
+        assert_eq!(laptop.tokens_by("machine"), ["mac=9"], "{way}");
+        mac.write(CONFIG, format!("machine = 'air'\n{CATPAW_ON}"));
+        laptop.pull(&mac, "--platform macos");
+        assert_eq!(laptop.tokens_by("machine"), ["air=9"], "{way}");
+    }
+}
+
+#[test]
 fn a_backup_restores_projects_that_are_gone_and_keeps_out_what_was_forgotten() {
     let home = machine("laptop", &[("stoat", 20)]);
     let worktree = home.path("fix").display().to_string();
@@ -141,17 +217,18 @@ fn a_backup_restores_projects_that_are_gone_and_keeps_out_what_was_forgotten() {
 #[test]
 fn every_agents_backup_restores_the_same_reports_alone_and_beside_the_logs() {
     AGENTS.par_iter().for_each(|agent| {
-        let (home, options) = fixture(agent.id);
+        let (home, setup) = fixture(agent.id);
         let (empty, only) = (Home::new(), format!("--agent {}", agent.id));
-        let options = format!("{options} {only}");
+        let options = format!("{setup} {only}");
         let rows = |home: &Home, options: &str| {
             let by = "hour,agent,provider,model,project,branch,session,subagent,machine";
-            home.json(&format!("report --by {by} --sort key {options}"))["rows"].take()
+            let mut report = home.json(&format!("report --by {by} --sort key {options}"));
+            [report["rows"].take(), report["notRecorded"].take()]
         };
         let (expected, backup) = (rows(&home, &options), home.bundle(&options));
         empty.import(&backup);
         assert_eq!(rows(&empty, &only), expected, "{} alone", agent.id);
-        home.text(&format!("import out.bundle {options} --data-dir restored"));
+        home.text(&format!("import out.bundle {setup} --data-dir restored"));
         assert_eq!(rows(&home, &format!("{options} --data-dir restored")), expected, "{} beside its logs", agent.id);
     });
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{call, machine};
 use crate::home::{CONFIG, DATA, Home};
-use crate::stores::claude;
+use crate::stores::{Edit, claude};
 
 #[test]
 fn text_travels_only_on_request_and_is_found_by_its_machine() {
@@ -94,4 +94,36 @@ fn the_latest_title_stands_in_any_order() {
         [0, 1, 0].iter().for_each(|place| _ = home.import(&bundles[*place]));
         assert_eq!(home.json("show one")["title"], "Second");
     }
+}
+
+#[test]
+fn a_backup_keeps_a_forks_title_and_it_goes_with_the_prompt_that_it_came_from() {
+    let (home, empty) = (machine("laptop", &[("otter", 1)]), Home::new());
+    let fork = [
+        claude::user("ask-otter", 5, "Find the otter"),
+        claude::user("b", 6, "Now"),
+        claude::answer("b", 7, [2, 0, 0, 0]),
+    ];
+    home.log(".claude/projects/-home-ada-shop/zfork.jsonl", &fork.map(|line| line.with("sessionId", "zfork")));
+    let backup = home.bundle("--conversations --show-secrets");
+    empty.import(&backup);
+    assert_eq!([&home, &empty].map(|home| home.json("show zfork")["title"].take()), ["Find the otter"; 2]);
+    empty.text("forget --session otter --yes");
+    empty.import(&backup);
+    assert!(!empty.text("session --json").contains("Find the otter"));
+}
+
+#[test]
+fn forgetting_before_the_first_copy_announces_it_and_holds_here_and_elsewhere() {
+    let (laptop, server) = (machine("laptop", &[("otter", 1)]), machine("server", &[("otter", 1)]));
+    assert!(!server.run("forget --yes").stderr.contains("From now on"));
+    let run = server.run("forget --project shop --yes");
+    assert!(run.stderr.contains("From now on") && run.stdout.contains("Removed 2 messages"), "{}", run.stdout);
+    laptop.pull(&server, "");
+    assert_eq!([&laptop, &server].map(|home| home.prompts("").len()), [0, 0]);
+
+    let off = machine("off", &[("otter", 1)]);
+    off.append(CONFIG, "history.enabled = false");
+    assert!(off.run("forget --project shop --yes").stderr.contains("History is off"));
+    assert!(!off.path(DATA).join("history.db").exists());
 }

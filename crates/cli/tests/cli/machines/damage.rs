@@ -102,10 +102,11 @@ fn a_bundle_keeps_its_layout() {
     let origin = b"\x01s\0\x01\x01m\0\x01\x02/c\0\0\0\0\0\0\0\0\0";
     let row = [1, 2, 3, 4, 5, 0, 0, 0, 0, 0, 40, 0, 0, 0, 2, 0].map(u32::to_le_bytes);
     let batch = [&[1][..], origin, &[64], row.as_flattened(), &[0; 6]].concat();
-    let usage = [b"\x01\0\x06claude\x02/f\x02", &batch[..], b"\x01\0\x02/c\x02/r"].concat();
+    let usage = [b"\x01\0\x06claude\x02/f\x02\0", &batch[..], b"\x01\0\x02/c\x02/r"].concat();
     let thread = b"\x06claude\x01s\0\0\0\0\0";
-    let text = [&[1][..], thread, &[0], &[9; 8], &[10, 0, 0, 0, 0], b"\x02Hi\0\0", b"\x01\x06claude\x01s\x01T\x02\x02"]
-        .concat();
+    let text =
+        [&[1][..], thread, &[0], &[9; 8], &[10, 0, 0, 0, 0], b"\x02Hi\0\0", b"\x01\x06claude\x01s\x01T\x02\x02\0"]
+            .concat();
     let home = Home::new();
     home.import(&sealed(&[part(1, &manifest), part(2, &usage), part(3, &text), part(0, &[])]));
     let by = ["machine", "project", "model", "session"].map(|key| home.tokens_by(key).concat());

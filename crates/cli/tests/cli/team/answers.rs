@@ -16,7 +16,7 @@ use crate::stores::claude::{LOG, answer, cost_state};
 
 /// Less what a server is not told, and in no particular order where that decides.
 fn comparable(value: &Value) -> Value {
-    let unsent = ["warnings", "notRecorded", "file", "droppedCopies", "branch", "user", "shared", "quotas", "title"];
+    let unsent = ["warnings", "file", "droppedCopies", "branch", "user", "shared", "quotas", "title"];
     let field = |(key, value): (&String, &Value)| match value.as_str() {
         Some(path) if key.starts_with("project") => (key.clone(), project_name(path).into()),
         _ => (key.clone(), comparable(value)),

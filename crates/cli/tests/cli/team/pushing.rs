@@ -9,9 +9,11 @@ use serde_json::json;
 use super::server::Server;
 use super::{answers, push};
 use crate::every_agent::fixture;
-use crate::home::{CONFIG, Home, Running};
+use crate::home::{CONFIG, DATA, Home, Running};
 use crate::stores::Edit;
 use crate::stores::claude::{LOG, MODEL, answer, cost_state, user};
+
+const STORE: &str = "Library/Application Support/catpaw-moon/catpaw-memory-1001.db";
 
 #[test]
 fn only_what_is_new_or_corrected_is_sent() {
@@ -55,7 +57,6 @@ fn a_members_machines_are_settled_together_in_any_order() {
 
 #[test]
 fn a_snapshots_deletions_reach_the_server_and_no_older_copy_brings_them_back() {
-    const STORE: &str = "Library/Application Support/catpaw-moon/catpaw-memory-1001.db";
     let server = Server::ready();
     let (home, setup) = fixture("catpaw");
     let (home, on) = (home.with_variable("PAWTRAIL_TEAM_URL", server.url("ada")), format!("{setup} --agent catpaw"));
@@ -64,7 +65,7 @@ fn a_snapshots_deletions_reach_the_server_and_no_older_copy_brings_them_back() {
     assert_eq!(home.tokens_by("agent --team"), ["catpaw=589"]);
     let importer = server.home("ada", "desk");
     home.text(&format!("export --bundle {} {on}", importer.path("old.bundle").display()));
-    importer.text("import old.bundle --agent catpaw");
+    importer.text("import old.bundle");
     let as_bob = format!("{} --agent catpaw", server.url("bob"));
     assert_eq!([push(&importer, "--agent catpaw"), push(&importer, &as_bob)], [[0; 3], [3, 0, 0]]);
 
@@ -77,6 +78,22 @@ fn a_snapshots_deletions_reach_the_server_and_no_older_copy_brings_them_back() {
     assert_eq!(push(&importer, "--agent catpaw"), [0; 3]);
     assert_eq!(home.tokens_by("agent --team"), ["catpaw=9"]);
     assert_eq!(push(&home, &format!("{as_bob} {setup}")), [0, 0, 2], "the older copy may also come first");
+}
+
+#[test]
+fn a_restored_ledger_takes_what_a_snapshot_drops_off_the_server() {
+    let server = Server::ready();
+    let home = fixture("catpaw").0.with_variable("PAWTRAIL_TEAM_URL", server.url("ada"));
+    let on = "--platform macos --agent catpaw";
+    assert_eq!(push(&home, on), [3, 0, 0]);
+    home.text(&format!("export --bundle backup {on}"));
+    fs::remove_dir_all(home.path(DATA)).unwrap();
+    home.text("import backup");
+    assert_eq!(push(&home, on), [0; 3]);
+    fs::remove_file(home.path(STORE)).unwrap();
+    assert_eq!(push(&home, on), [0, 0, 2]);
+    assert_eq!(home.tokens_by("agent --team"), ["catpaw=9"]);
+    assert_eq!(home.json(&format!("team push --dry-run {on}"))["sources"], json!([]));
 }
 
 #[test]
@@ -130,6 +147,11 @@ fn a_renamed_machine_keeps_its_calls() {
     home.write(CONFIG, "machine = 'travel'");
     assert_eq!(push(&home, ""), [0, 2, 0]);
     assert_eq!(home.tokens_by("machine --team"), ["travel=200"]);
+
+    home.files(DATA).iter().for_each(|(name, bytes)| home.write(home.path("moved").join(name), bytes));
+    home.write(CONFIG, "machine = 'voyage'");
+    assert_eq!(push(&home, "--data-dir moved"), [0, 2, 0]);
+    assert_eq!(home.tokens_by("machine --team"), ["voyage=200"]);
 }
 
 #[test]

@@ -129,6 +129,7 @@ fn paint(canvas: &mut Canvas, corner: Position, picture: &RgbaImage, has_every_c
             (Some(upper), None) => ("▀", Style::new().fg(upper)),
             (None, Some(lower)) => ("▄", Style::new().fg(lower)),
             (Some(_), Some(_)) if !has_colour => ("█", PLAIN),
+            (Some(upper), Some(lower)) if upper == lower => (" ", Style::new().bg(upper)),
             (Some(upper), Some(lower)) => ("▄", Style::new().fg(lower).bg(upper)),
         };
         canvas.cell(Position::new(corner.x + x as u16, corner.y + line as u16), symbol, style);

@@ -29,7 +29,7 @@ pub fn lines(engine: &Engine, item: &Item, width: usize, marked: &[String]) -> V
         Content::Turn { name, spent } => {
             let mut line = Line::from_iter([span("── ", QUIET), span(name, BOLD), span(format!(" · {spent} "), PLAIN)]);
             line.push_span(span("─".repeat(width.saturating_sub(line.width())), QUIET));
-            scribe.lines.push(line);
+            scribe.lines.extend([Line::default(), line]);
         }
         Content::Subagent { name, spent } => scribe.summary(span("Subagent", ACCENT), name, spent),
         Content::Message(said) => scribe.said(engine, said),
@@ -67,11 +67,10 @@ impl Scribe<'_> {
             Role::Prompt | Role::Task => {
                 self.lines.push(Line::default());
                 self.block(span("▌ ", ACCENT), Prose::new(&said.text, BOLD), WIDEST_PROSE);
-                self.lines.push(Line::default());
             }
             Role::Answer => {
-                self.block(span("  ", PLAIN), Prose::markdown(&said.text), WIDEST_PROSE);
                 self.lines.push(Line::default());
+                self.block(span("  ", PLAIN), Prose::markdown(&said.text), WIDEST_PROSE);
             }
             Role::Thinking if self.is_open => {
                 self.summary(span(said.label(), QUIET), "", "");

@@ -163,7 +163,6 @@ impl Pane for Transcript {
         let mut area = area.inner(Margin::new((area.width > 20).into(), 0));
         area.cut_top((area.height > 12).into());
         let (mut heading, facts) = (area.cut_top((area.height > 2).into()), area.cut_top((area.height > 4).into()));
-        area.cut_top((area.height > 10).into());
         if std::mem::replace(&mut self.area, area).width != area.width {
             self.laid_out.clear();
         }

@@ -95,7 +95,7 @@ fn budgets_and_who_waits_are_on_the_first_screen() {
     terminal.shows(&["1 waiting for you"]);
     terminal.press("5");
     terminal.shows(&["Waiting", "Claude Code", "$4.50"]);
-    let first = terminal.shows(&["▄▄▄▄"]);
+    let first = terminal.shows(&["▄"]);
     let pet = |screen: &str| screen.lines().skip(1).take(13).collect::<String>();
     terminal.until("the pet to move", |screen| pet(screen) != pet(&first));
 }

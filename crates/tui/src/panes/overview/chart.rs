@@ -193,6 +193,8 @@ impl Chart {
                     let (lower, upper) = (layer_at(foot), self.keys[layer_at(foot + 7)].1);
                     (EIGHTHS[tops[lower] - foot], Style { bg: upper.fg, ..self.keys[lower].1 })
                 }
+                // A font's full block often leaves a seam between lines.
+                8 => (" ", Style { bg: self.keys[layer_at(foot)].1.fg, ..PLAIN }),
                 _ => (EIGHTHS[filled], self.keys[layer_at(foot + filled / 2)].1),
             };
             let (start, count) =

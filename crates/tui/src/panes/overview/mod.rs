@@ -39,6 +39,8 @@ pub struct Overview {
     measure: Option<Measure>,
     stack: Option<Dimension>,
     now: Now,
+    /// The scan that `now` is of.
+    version: u64,
     figures: Vec<Line<'static>>,
     chart: Option<Chart>,
     /// The largest few of each dimension.
@@ -110,7 +112,10 @@ fn shares(view: &View, totals: &Row, by: Dimension, measure: Measure) -> Vec<Sha
 impl Pane for Overview {
     fn renew(&mut self, view: &View) {
         let (measure, chosen) = (self.measure(view), self.chart.as_ref().and_then(Chart::chosen_time));
-        (self.now, self.figures) = (Now::of(view), figures(view, measure));
+        if std::mem::replace(&mut self.version, view.current.version) != view.current.version {
+            self.now = Now::of(view);
+        }
+        self.figures = figures(view, measure);
         self.chart = view.totals().0.span.map(|_| Chart::of(view, self.stack(), measure, chosen));
         // The chart's legend already breaks it down by what it is stacked by.
         let others = view.usage().dimensions(view.filter()).into_iter().filter(|by| *by != self.stack());

@@ -112,7 +112,7 @@ def main() -> None:
         print(f"{screen.idle_percent(arguments.idle):10.2f} %   of a core, idle with the pet moving")
 
     if arguments.tokscale:
-        theirs, full = [arguments.tokscale, "tui"], rb"[1-9][\d.]*[KMB]tokens"
+        theirs, full = [arguments.tokscale, "tui"], rb"TokensperDay"
         environment["TOKSCALE_PRICING_CACHE_ONLY"] = "1"
         with running(theirs, environment) as screen:
             screen.until(full)

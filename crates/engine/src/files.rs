@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use pawtrail_history::{Entry, FileEdit, HistoryError, Text};
-use pawtrail_model::{AgentId, Edit};
+use pawtrail_model::{AgentId, Edit, Moment};
 
 use crate::{Archive, EngineError};
 
@@ -42,12 +42,26 @@ impl<'a> EditedFile<'a> {
 
 impl Archive {
     pub fn changes<'a>(&self, edits: &'a [FileEdit<'a>]) -> Result<Vec<Change<'a>>, EngineError> {
+        self.changes_as(std::convert::identity, Moment::ALWAYS.start, edits)
+    }
+
+    /// With each text passed through `prepare`, and no prompt from before `since`.
+    pub fn changes_as<'a>(
+        &self,
+        prepare: fn(Text) -> Text,
+        since: Moment,
+        edits: &'a [FileEdit<'a>],
+    ) -> Result<Vec<Change<'a>>, EngineError> {
         let prompts = self.checked(self.history.prompts_before(edits.iter().map(|edit| &edit.entry), &self.threads))?;
         let mut text_of = self.history.texts();
         let change = |(edit, prompt): (&'a FileEdit, Option<Entry>)| -> Result<_, HistoryError> {
-            let Text { edits: mut hunks, .. } = text_of(&edit.entry)?;
+            let Text { edits: mut hunks, .. } = prepare(text_of(&edit.entry)?);
             hunks.retain(|hunk| hunk.path == edit.path);
-            let prompt = prompt.map(|prompt| text_of(&prompt)).transpose()?.map(|prompt| prompt.body);
+            let prompt = prompt
+                .filter(|prompt| prompt.at >= since)
+                .map(|prompt| text_of(&prompt).map(prepare))
+                .transpose()?
+                .map(|prompt| prompt.body);
             Ok(Change { edit, prompt, hunks })
         };
         self.checked(edits.iter().zip(prompts).map(change).collect())

@@ -1,4 +1,5 @@
 use itertools::Itertools;
+use pawtrail_engine::history::Text;
 use pawtrail_engine::{Change, EditedFile, Engine, EngineError, diff};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
@@ -24,7 +25,7 @@ pub struct Question {
 
 impl Question {
     pub fn answer(self, engine: &Engine) -> Result<Value, EngineError> {
-        let engine = self.scope.narrow(engine, "")?;
+        let (since, engine) = (engine.filter.time.start, self.scope.narrow(engine, "")?);
         let (archive, warnings) = answer::archive(&engine)?;
         let edits = engine.edits(&archive, Some(self.path.trim()))?;
         let files = EditedFile::all_of(&edits);
@@ -32,7 +33,9 @@ impl Question {
             let page = Page::of(&files, self.offset, |file| Ok(summary(file)))?;
             return Ok(json!({ "files": page.items, "nextOffset": page.next, "warnings": warnings }));
         };
-        let page = Page::of(edits.chunks(1).rev(), self.offset, |edit| Ok(describe(&archive.changes(edit)?[0])))?;
+        let page = Page::of(edits.chunks(1).rev(), self.offset, |edit| {
+            Ok(describe(&archive.changes_as(Text::masked, since, edit)?[0]))
+        })?;
         Ok(json!({ "file": summary(file), "changes": page.items, "nextOffset": page.next, "warnings": warnings }))
     }
 }

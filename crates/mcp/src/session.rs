@@ -37,6 +37,9 @@ impl Question {
         let (roles, from) = (list_of::<Role>(&self.role)?, self.start()?);
         let (archive, warnings) = answer::archive(engine)?;
         let (id, mut filter) = (engine.archived_session(&archive, self.session.trim())?, engine.filter.clone());
+        if !filter.takes_session(&id, None) {
+            return Err(EngineError::wrong_call("this server's --session names only a subagent of it"));
+        }
         filter.only_session(&id);
         let transcript = engine.transcript(&archive, &engine.refresh(&()).usage, &filter)?;
         let transcript = transcript.ok_or_else(|| EngineError::Failure(format!("{id} has no messages of its own")))?;
@@ -48,7 +51,9 @@ impl Question {
             let (entry, result) = messages.get(number).ok_or_else(absent)?;
             return Ok(part_of(&whole_text(reader.said(entry, *result)?), self.offset));
         }
-        let takes = |role| if roles.is_empty() { role != Role::Thinking } else { roles.contains(&role) };
+        // A result is shown with its call.
+        let is_asked = |role| roles.contains(&role) || (role == Role::ToolCall && roles.contains(&Role::ToolResult));
+        let takes = |role| if roles.is_empty() { role != Role::Thinking } else { is_asked(role) };
         let is_wanted =
             |(entry, result): Message| takes(entry.role) && from.is_none_or(|from| result.unwrap_or(entry).at >= from);
         let wanted = messages.iter().copied().enumerate().filter(|(_, message)| is_wanted(*message));
@@ -110,6 +115,11 @@ fn whole_text(Said { text, edits, output, .. }: Said) -> String {
 }
 
 fn part_of(whole: &str, offset: usize) -> Value {
-    let [start, end] = [offset, offset.saturating_add(PAGE_BYTES)].map(|place| whole.floor_char_boundary(place));
+    let (start, mut bytes) = (whole.floor_char_boundary(offset), 0);
+    let is_too_much = |letter: char| {
+        bytes += json!(letter).to_string().len() - "\"\"".len();
+        bytes > PAGE_BYTES
+    };
+    let end = whole[start..].find(is_too_much).map_or(whole.len(), |length| start + length);
     json!({ "text": &whole[start..end], "nextOffset": (end < whole.len()).then_some(end) })
 }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use pawtrail_engine::report::{Dimension, Row};
-use pawtrail_engine::{Detail, Engine, EngineError};
+use pawtrail_engine::{Detail, Engine, EngineError, text};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -48,14 +48,25 @@ impl Question {
             described.extend(answer::spent(&row.sums));
             Ok(described.into())
         })?;
-        let mut totals = json!(report.totals.figures());
-        answer::spent(&report.totals.sums).into_iter().for_each(|(key, value)| totals[key] = value);
         Ok(json!({
             "rows": page.items,
             "nextOffset": page.next,
-            "totals": totals,
+            "totals": totals(&report.totals, !snapshot.not_recorded(&engine.filter).is_empty()),
             "notes": answer::notes(snapshot.notes(&report.totals, &engine.filter)),
             "warnings": answer::notes(snapshot.warnings(&engine.filter)),
         }))
     }
+}
+
+/// A report's figures, with null for each that is unknown.
+fn totals(row: &Row, has_uncounted_agents: bool) -> Map<String, Value> {
+    let Value::Object(mut totals) = json!(row.figures()) else { unreachable!("figures are an object") };
+    totals.extend(answer::spent(&row.sums));
+    let is_uncounted = text::lacks_counts(&row.sums) || (row.sums.span.is_none() && has_uncounted_agents);
+    for (key, figure) in totals.iter_mut().filter(|(_, figure)| figure.as_f64() == Some(0.0)) {
+        if is_uncounted || (key == "calls" && text::lacks_calls(&row.sums)) {
+            *figure = Value::Null;
+        }
+    }
+    totals
 }

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use tokio::net::unix::pipe;
 use tokio::runtime::Runtime;
 
+use crate::every_agent::fixture;
 use crate::home::{CONFIG, Home};
-use crate::stores::{Edit, claude};
+use crate::stores::{Edit, claude, time};
 
 pub struct Client {
     service: RunningService<RoleClient, ()>,
@@ -100,6 +101,41 @@ fn what_has_no_price_costs_null() {
     assert_eq!(usage["rows"], json!([{ "model": "new", "totalTokens": 7, "totalCost": null, "unpricedTokens": 7 }]));
     assert_eq!(usage["totals"]["totalCost"], Value::Null);
     assert!(usage["notes"][0].as_str().unwrap().starts_with("Cost leaves out 7 tokens of new"));
+}
+
+#[test]
+fn figures_that_a_store_lacks_are_null() {
+    let totals = |agent| {
+        let (home, options) = fixture(agent);
+        Client::of(&home, &options).call("usage", json!({}))["totals"].take()
+    };
+    let (crush, droid, aider) = (totals("crush"), totals("droid"), totals("aider"));
+    assert!(
+        [&crush["inputTokens"], &droid["calls"], &aider["totalTokens"], &aider["totalCost"]]
+            .iter()
+            .all(|it| it.is_null())
+    );
+    assert!(droid["inputTokens"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn a_files_history_holds_no_key_line_and_no_prompt_from_before_the_servers_start() {
+    let key = |middle| format!("-----BEGIN PRIVATE KEY-----\nZq1\nZq2\nZq3\n{middle}\n-----END PRIVATE KEY-----");
+    let edit = json!({ "file_path": "/home/ada/shop/id.pem", "old_string": key("Zq4"), "new_string": key("Zq5") });
+    let call = json!([{ "type": "tool_use", "id": "t", "name": "Edit", "input": edit }]);
+    let later = 30 * 24 * 60;
+    let lines = [
+        claude::user("p", 0, "an old matter"),
+        claude::answer("a", later, [1, 0, 0, 1]).with("message.content", call),
+        claude::user("r", later, json!([{ "tool_use_id": "t", "type": "tool_result", "content": "done" }])),
+    ];
+    let home = Home::new().with_log(claude::LOG, &lines);
+    let since = format!("--since {}", &time(later)[..10]);
+    for (options, prompt) in [("", json!("an old matter")), (&since, Value::Null)] {
+        let history = Client::of(&home, options).call("file_history", json!({ "path": "id.pem" }));
+        assert_eq!((&history["file"]["edits"], &history["changes"][0]["prompt"]), (&json!(1), &prompt));
+        assert!(!history.to_string().contains("Zq"), "{history}");
+    }
 }
 
 #[test]

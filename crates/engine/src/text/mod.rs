@@ -15,7 +15,7 @@ pub use names::{ProjectNames, ShortIds, speaker};
 use pawtrail_model::{Moment, Usd};
 pub use sums::{
     LeftOut, UNKNOWN, Worth, cache_misses, calls, coarse_note, cost, doubt, doubt_notes, figures_apart, hourly,
-    lacks_counts, lower_bound_note, spent, tokens,
+    lacks_calls, lacks_counts, lower_bound_note, spent, tokens,
 };
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 

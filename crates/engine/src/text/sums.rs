@@ -78,8 +78,12 @@ pub fn tokens(sums: &Sums) -> String {
 }
 
 /// Running totals hold an unknown number.
+pub fn lacks_calls(sums: &Sums) -> bool {
+    sums.calls == 0 && sums.span.is_some()
+}
+
 pub fn calls(sums: &Sums) -> String {
-    if sums.calls == 0 && sums.span.is_some() { UNKNOWN.into() } else { count(sums.calls) }
+    if lacks_calls(sums) { UNKNOWN.into() } else { count(sums.calls) }
 }
 
 /// What agents store beside tokens, each with its name. None of it is in the cost or in the tokens.

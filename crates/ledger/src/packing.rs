@@ -10,7 +10,9 @@ use crate::LedgerError;
 const FORMAT: u8 = 1;
 
 pub fn pack(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_extend(value, vec![FORMAT]).expect("stored types have a known length")
+    let grown = postcard::to_extend(value, vec![FORMAT]).expect("stored types have a known length");
+    // A first scan holds every source's bytes at once, and growing has left up to as many again to spare.
+    grown.as_slice().into()
 }
 
 pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {

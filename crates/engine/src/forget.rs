@@ -3,9 +3,10 @@
 use foldhash::HashSet;
 use pawtrail_history::{Doomed, Within};
 use pawtrail_ledger::Ledger;
+use pawtrail_live::{SessionKey, agent_of};
 use pawtrail_model::{AgentId, Call, DropReason, Moment, Name, OriginId, Settled};
 use pawtrail_report::{Filter, Sums, Usage};
-use pawtrail_scan::Meter;
+use pawtrail_scan::{Meter, repository_of};
 
 use crate::snapshot::the_one_session;
 use crate::{Archive, Engine, EngineError, Snapshot};
@@ -14,6 +15,7 @@ pub struct Forgetting {
     filter: Filter,
     text: Option<(Archive, Doomed)>,
     usage: Option<(Snapshot, Elsewhere)>,
+    live: Vec<SessionKey>,
     /// Those that stay, since a machine that the filter does not name holds them too.
     pub spared_messages: usize,
 }
@@ -51,6 +53,11 @@ impl Forgetting {
 
     pub fn sessions(&self) -> usize {
         self.text.as_ref().map_or(0, |(_, doomed)| doomed.sessions.len())
+    }
+
+    /// Those that have words in the pet folder.
+    pub fn live_sessions(&self) -> usize {
+        self.live.len()
     }
 
     /// `None` if usage stays.
@@ -110,8 +117,10 @@ impl Engine {
         let archived = archive.iter().flat_map(|archive| archive.threads.all()).map(|thread| thread.session.as_str());
         let counted =
             usage.iter().flat_map(|snapshot| &snapshot.usage.settled.origins).map(|origin| origin.session.as_str());
-        let known: Vec<_> = archived.chain(counted).collect();
-        if archive.is_some() || with_usage {
+        let mut live = if self.is_own_home() { self.live_folder().known_sessions() } else { Default::default() };
+        live.retain(|key| filter.takes_agent(&AgentId::new(agent_of(&key.origin))));
+        let known: Vec<_> = archived.chain(counted).chain(live.iter().map(|key| key.session.as_str())).collect();
+        if archive.is_some() || with_usage || !live.is_empty() {
             let whole_id = |start: &String| the_one_session(start, known.iter().copied()).map(String::from);
             (filter.sessions, filter.whole_ids) =
                 (filter.sessions.iter().map(whole_id).collect::<Result<_, _>>()?, true);
@@ -128,8 +137,27 @@ impl Engine {
             Ok::<_, EngineError>((archive, doomed))
         };
         let text = archive.map(doom).transpose()?;
+        let live = self.doomed_among(live.into_iter().collect(), text.as_ref().map(|(_, doomed)| doomed), &filter);
         let elsewhere = usage.as_ref().map(|snapshot| Elsewhere::of(&snapshot.usage.settled, &filter));
-        Ok(Forgetting { text, usage: usage.zip(elsewhere), filter, spared_messages })
+        Ok(Forgetting { text, usage: usage.zip(elsewhere), filter, live, spared_messages })
+    }
+
+    /// The pet folder also holds sessions that the archive does not.
+    fn doomed_among(&self, mut live: Vec<SessionKey>, doomed: Option<&Doomed>, filter: &Filter) -> Vec<SessionKey> {
+        let archived = doomed.iter().flat_map(|doomed| &doomed.sessions);
+        let archived: HashSet<_> = archived.map(|(_, id)| SessionKey::new("", id).session).collect();
+        let takes_here = filter.takes_machine(self.machines().first().map(|machine| machine.name.as_str()));
+        let slices = self.live_folder().slices(self.now);
+        let matches = |key: &SessionKey| {
+            let slice = slices.iter().find(|slice| slice.key == *key);
+            let cwd = slice.and_then(|slice| slice.repo_root.as_deref());
+            let is_within = slice.and_then(|slice| slice.updated_at).is_some_and(|at| filter.time.contains(&at));
+            filter.takes_session(&key.session, None)
+                && filter.takes_project(cwd.map(|cwd| repository_of(cwd, &self.host)).as_deref(), cwd)
+                && (is_within || filter.time == Moment::ALWAYS)
+        };
+        live.retain(|key| takes_here && (archived.contains(&key.session) || matches(key)));
+        live
     }
 
     pub fn forget(&self, mut plan: Forgetting) -> Result<(), EngineError> {
@@ -149,6 +177,6 @@ impl Engine {
             Ledger::open(&self.data_dir).and_then(forget).map_err(|error| self.ledger_error(error))?;
             self.remove_excerpts(Moment::ALWAYS.end);
         }
-        Ok(())
+        Ok(self.live_folder().forget(&plan.live)?)
     }
 }

@@ -42,6 +42,15 @@ impl Engine {
         links.filter(|link| link.is_absolute()).find(is_it).unwrap_or(program.into())
     }
 
+    /// For a scan with no viewer, which may be all that ever runs beside the hooks.
+    pub fn tend_pets(&self, snapshot: &Snapshot) {
+        if self.is_own_home() {
+            let folder = self.live_folder();
+            self.feed_pets(snapshot, &folder, self.now);
+            let _ = folder.sweep(self.now);
+        }
+    }
+
     /// Hands over the tokens of all time, which are the pet's XP, and the sessions' titles. The next scan tries again.
     pub fn feed_pets(&self, snapshot: &Snapshot, folder: &Folder, now: Moment) {
         if !self.is_own_home() || folder.is_demo() {

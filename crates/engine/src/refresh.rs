@@ -11,7 +11,7 @@ use pawtrail_model::{AgentId, Bookmark, Key, MachineId, Records, SourceName, Upd
 use pawtrail_report::{Ownership, Usage};
 use pawtrail_scan::{Discovery, Found, Listings, Meter, Problem, in_parallel, removal, repository_of};
 
-use crate::snapshot::SourceState;
+use crate::snapshot::{Gap, SourceState};
 use crate::uncounted::Uncounted;
 use crate::{Engine, Snapshot, Warning};
 
@@ -146,6 +146,7 @@ impl Engine {
         rayon::spawn(move || drop((found, listings, contents, unsaved)));
         problems.extend(unlisted);
         problems.sort();
+        let gaps = Gap::of(&problems, &states);
         let general = trouble.into_iter().map(|text| Warning { agent: None, text });
         let by_source = problems
             .into_iter()
@@ -156,6 +157,7 @@ impl Engine {
             roots,
             sources: states,
             uncounted,
+            gaps,
             warnings: general.chain(by_source).collect(),
             out_of_reach: self.unreachable_homes().cloned().collect(),
             files_read,

@@ -3,7 +3,8 @@ use pawtrail_agents::{AGENTS, Agent, Keeps};
 use pawtrail_model::{AgentId, Content, Machine, MachineId, Moment};
 use pawtrail_prices::PriceList;
 use pawtrail_report::{Filter, Usage};
-use pawtrail_scan::SearchedRoot;
+use pawtrail_scan::{Problem, SearchedRoot};
+use serde::{Deserialize, Serialize};
 
 use crate::EngineError;
 use crate::uncounted::{Uncounted, lacks_counts};
@@ -19,6 +20,8 @@ pub struct Snapshot {
     pub(crate) sources: Vec<SourceState>,
     pub(crate) uncounted: Vec<Uncounted>,
     pub(crate) warnings: Vec<Warning>,
+    /// Stores that could not be read in full.
+    pub(crate) gaps: Vec<Gap>,
     /// Further homes that could not be looked into.
     pub(crate) out_of_reach: Vec<Machine>,
     pub(crate) watch: crate::watch::Watch,
@@ -48,6 +51,31 @@ impl SourceState {
 
     pub fn lacks_counts(&self) -> bool {
         lacks_counts(self.agent, self.content)
+    }
+}
+
+/// Calls that a scan may have missed.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Gap {
+    /// `None` for any agent's.
+    pub agent: Option<AgentId>,
+    /// The store's last write: it lacks no later call.
+    pub until: Moment,
+}
+
+impl Gap {
+    pub fn of(problems: &[Problem], sources: &[SourceState]) -> Vec<Self> {
+        let sources = if problems.is_empty() { &[] } else { sources };
+        let modified: foldhash::HashMap<_, _> = sources.iter().map(|source| (source.key, source.modified)).collect();
+        let gap = |Problem { source, .. }: &Problem| Self {
+            agent: Some(source.agent.clone()),
+            until: modified.get(&source.key()).copied().unwrap_or(Moment::ALWAYS.end),
+        };
+        problems.iter().map(gap).collect()
+    }
+
+    pub fn touches(&self, filter: &Filter) -> bool {
+        self.until >= filter.time.start && self.agent.as_ref().is_none_or(|agent| filter.takes_agent(agent))
     }
 }
 
@@ -95,6 +123,11 @@ impl Snapshot {
                 server.label
             )
         })
+    }
+
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = Gap> {
+        let is_any_missing = !self.out_of_reach.is_empty() || self.ledger_warnings().next().is_some();
+        self.gaps.iter().cloned().chain(is_any_missing.then_some(Gap { agent: None, until: Moment::ALWAYS.end }))
     }
 
     pub fn ledger_warnings(&self) -> impl Iterator<Item = &str> {

@@ -1,5 +1,7 @@
 //! The only changes that a viewer makes to slices. Each touches one window's, since a rewrite makes a file fresh.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use pawtrail_model::Moment;
 
@@ -27,6 +29,8 @@ impl Folder {
     /// The one write-back that also takes a stale slice, which comes back idle.
     pub(crate) fn refresh_for_show(&self, window: &WindowKey, now: Moment) -> Result {
         let refresh = |slice: &Slice, file: &mut Object| {
+            // Without it, only `hooks status` is off.
+            let _ = self.note_show(slice, now);
             file.put("updated_at", stamp(Some(now)));
             if slice.is_stale(now) {
                 make_idle(slice, file);
@@ -56,9 +60,26 @@ impl Folder {
     }
 
     pub(crate) fn prune(&self, session: &SessionKey) -> Result {
-        let own = self.entries().into_iter().filter(|entry| entry.key == *session && entry.kind == Kind::Slice);
-        own.into_iter().try_for_each(|entry| JsonFile::at(entry.path).remove())?;
-        self.drop_labels(|key| key == session)?;
+        // First, so that no viewer finds the seat free before it knows why.
+        self.note_prune(&session.origin)?;
+        self.forget(std::slice::from_ref(session))?;
         self.forget_window(&WindowKey::Session(session.clone()))
+    }
+
+    /// Those with a slice, a prompt or a title, of any age.
+    pub fn known_sessions(&self) -> BTreeSet<SessionKey> {
+        let keys = self.prompt_keys().into_iter().chain(self.labels().into_titled());
+        let sessions = keys.filter_map(|key| if let WindowKey::Session(session) = key { Some(session) } else { None });
+        let slices = self.entries().into_iter().filter(|entry| entry.kind == Kind::Slice);
+        sessions.chain(slices.map(|entry| entry.key)).collect()
+    }
+
+    /// Removes their slices, prompts, titles and names.
+    pub fn forget(&self, sessions: &[SessionKey]) -> Result {
+        let mut own =
+            self.entries().into_iter().filter(|entry| sessions.contains(&entry.key) && entry.kind == Kind::Slice);
+        own.try_for_each(|entry| JsonFile::at(entry.path).remove())?;
+        self.drop_prompts(|key, _| sessions.iter().any(|session| session.to_string() == key))?;
+        self.drop_labels(|key| sessions.contains(key))
     }
 }

@@ -142,6 +142,8 @@ impl Folder {
                 Err(_) if start.elapsed() > LOCK_PATIENCE => {
                     return Err(LiveError::at(&path, "another program holds this lock; try again in ten seconds"));
                 }
+                // A lock is a folder, so a file there is nobody's.
+                Err(_) if fs::remove_file(&path).is_ok() => continue,
                 Err(_) => {}
             }
             let age = |made: SystemTime| made.elapsed().unwrap_or_else(|ahead| ahead.duration());

@@ -1,14 +1,17 @@
 //! JSON files that other programs and people also write: read leniently, merged, and replaced whole.
 
+use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use pawtrail_model::Moment;
-use serde::Serialize;
+use serde::{Serialize, Serializer as _};
 use serde_json::ser::PrettyFormatter;
+use serde_json::value::RawValue;
 use serde_json::{Map, Serializer, Value};
 
+use crate::install::Program;
 use crate::key::TEMPORARY;
 use crate::{LiveError, Result};
 
@@ -21,6 +24,8 @@ pub struct JsonFile {
     has_backup: bool,
     /// What a new file starts with.
     blank: Object,
+    /// Once this has entries in the file, the backup is the only copy of the original.
+    guest: Option<Program>,
 }
 
 impl JsonFile {
@@ -30,11 +35,19 @@ impl JsonFile {
     }
 
     pub(crate) fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), has_backup: false, blank: Object::new() }
+        Self { path: path.into(), has_backup: false, blank: Object::new(), guest: None }
     }
 
     pub(crate) fn starting_as(self, blank: Object) -> Self {
         Self { blank, ..self }
+    }
+
+    pub(crate) fn shared_with(self, program: Program) -> Self {
+        Self { guest: Some(program), ..self }
+    }
+
+    pub(crate) fn backup(&self) -> Object {
+        Self::at(backup_of(&self.path)).read_or_empty()
     }
 
     pub fn read(&self) -> Result<Option<Map<String, Value>>> {
@@ -60,7 +73,7 @@ impl JsonFile {
             return Ok(false);
         }
         match text {
-            Some(text) => self.rewrite(&text, &after),
+            Some(text) => self.rewrite(&text, &before, &after),
             None if self.path.is_symlink() => return Err(refusal("it is a link to no file".into())),
             None => replace(&self.path, styled_like("", &after).as_bytes(), None),
         }
@@ -68,20 +81,23 @@ impl JsonFile {
         Ok(true)
     }
 
-    fn rewrite(&self, text: &str, after: &Object) -> io::Result<()> {
-        // Settings are often a link into a repository of dotfiles.
-        let target = self.path.canonicalize()?;
-        let permissions = fs::metadata(&target)?.permissions();
-        if permissions.readonly() {
-            return Err(io::Error::other("it is read-only, so it was left as it is"));
-        }
+    fn rewrite(&self, text: &str, before: &Object, after: &Object) -> io::Result<()> {
+        let (target, permissions) = writable_target(&self.path)?;
         let mut new = styled_like(text, after);
         if self.has_backup {
             let backup = backup_of(&self.path);
+            let has_guest =
+                |file: &Object| self.guest.as_ref().is_some_and(|guest| file.values().any(|value| guest.is_in(value)));
+            // Entries bring the blank's keys along.
+            let is_undone = |old: Object| self.blank.clone().into_iter().chain(old).collect::<Object>() == *after;
             match fs::read_to_string(&backup).ok() {
                 // Undoing a change gives back the very bytes, or the absence, that it met.
-                Some(old) if parse(&old).as_ref() == Ok(after) => new = old,
-                None if *after == self.blank && !self.path.is_symlink() => return fs::remove_file(&self.path),
+                Some(old) if parse(&old).is_ok_and(is_undone) => new = old,
+                _ if *after == self.blank && !self.path.is_symlink() => {
+                    fs::remove_file(&self.path)?;
+                    return if has_guest(&self.backup()) { fs::remove_file(&backup) } else { Ok(()) };
+                }
+                Some(_) if has_guest(before) => {}
                 _ => replace(&backup, text.as_bytes(), None)?,
             }
         }
@@ -111,6 +127,16 @@ impl JsonFile {
     }
 }
 
+/// A user's file is often a link into a repository of dotfiles.
+pub(crate) fn writable_target(path: &Path) -> io::Result<(PathBuf, Permissions)> {
+    let target = path.canonicalize()?;
+    let permissions = fs::metadata(&target)?.permissions();
+    if permissions.readonly() {
+        return Err(io::Error::other("it is read-only, so it was left as it is"));
+    }
+    Ok((target, permissions))
+}
+
 pub(crate) fn backup_of(path: &Path) -> PathBuf {
     path.with_added_extension("pawtrail-backup")
 }
@@ -135,13 +161,25 @@ fn parse(text: &str) -> std::result::Result<Object, String> {
     }
 }
 
-/// With the indentation, line ends and byte order mark of `model`.
+/// With the indentation, line ends and byte order mark of `model`, and its very text for each key that is unchanged.
 pub(crate) fn styled_like(model: &str, object: &Object) -> String {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Part<'a> {
+        Kept(&'a RawValue),
+        New(&'a Value),
+    }
+    let plain = model.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
+    let written: BTreeMap<String, &RawValue> = serde_json::from_str(&plain).unwrap_or_default();
+    let parts = object.iter().map(|(key, value)| match written.get(key) {
+        Some(old) if serde_json::from_str::<Value>(old.get()).is_ok_and(|old| old == *value) => (key, Part::Kept(old)),
+        _ => (key, Part::New(value)),
+    });
     let indents = model.lines().skip(1).filter_map(|line| Some(&line[..line.find('"')?]));
     let indent = indents.into_iter().find(|indent| !indent.is_empty() && indent.trim().is_empty()).unwrap_or("  ");
     let mut bytes = Vec::new();
     let mut serializer = Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));
-    object.serialize(&mut serializer).expect("a JSON object can be written to memory");
+    serializer.collect_map(parts).expect("a JSON object can be written to memory");
     let mark = if model.starts_with(BYTE_ORDER_MARK) { "\u{feff}" } else { "" };
     let text = format!("{mark}{}\n", String::from_utf8_lossy(&bytes));
     if model.contains("\r\n") { text.replace('\n', "\r\n") } else { text }

@@ -176,7 +176,7 @@ impl Folder {
 
     /// Old versions of Codogotchi kept a pet's progress in its slices, and before that in one file.
     pub(crate) fn rescue_progress(&self, now: Moment) -> Result {
-        if self.root().join(FILE).exists() {
+        if !self.file(FILE).read_or_empty().is_empty() {
             return Ok(());
         }
         let has_progress = |file: &Object| file.number("level").and(file.number("half_hearts")).is_some();

@@ -15,7 +15,8 @@ use crate::{Folder, LiveError, Result, SessionKey};
 const ABANDONED_AFTER: i64 = Moment::MINUTE;
 
 impl Folder {
-    pub(crate) fn sweep(&self, now: Moment) -> Result {
+    /// Never makes the folder.
+    pub fn sweep(&self, now: Moment) -> Result {
         let listing = fs::read_dir(self.state_dir()).map(Some).or_else(absent);
         let mut sessions = BTreeSet::new();
         for entry in listing.map_err(|error| LiveError::at(&self.state_dir(), error))?.into_iter().flatten().flatten() {
@@ -30,12 +31,14 @@ impl Folder {
                 sessions.insert(session);
             }
         }
+        self.drop_expired_prompts(now)?;
         self.drop_labels(|session| !sessions.contains(session))
     }
 
     /// The single file of Codogotchi's first version can hold the only copy of a pet's level.
     pub(crate) fn retire_legacy_state(&self, now: Moment) -> Result {
         self.rescue_progress(now)?;
-        self.file(LEGACY_FILE).remove()
+        let file = self.file(LEGACY_FILE);
+        if file.read().is_ok() { file.remove() } else { Ok(()) }
     }
 }

@@ -9,6 +9,7 @@ use crate::demo::Demo;
 use crate::files::sidecar::{FLAT_FILES, Sidecars};
 use crate::files::slice::newest;
 use crate::folder::{Purpose, Slices};
+use crate::json_file::Object;
 use crate::logs::Logs;
 use crate::pool::{Outcome, Pet, Pool, Scene};
 use crate::{
@@ -27,6 +28,8 @@ pub struct Viewer {
     /// Both from the first tick on.
     logs: Option<Logs>,
     next_sweep: Option<Moment>,
+    /// As of the last look.
+    prunes: Option<Object>,
 }
 
 /// The files that say how a window looks.
@@ -42,7 +45,7 @@ struct Wardrobe<'a> {
 
 impl Viewer {
     pub fn new(folder: Folder, zone: TimeZone) -> Self {
-        Self { folder, zone, pool: Pool::default(), demo: Demo::default(), logs: None, next_sweep: None }
+        Self { folder, zone, pool: Pool::default(), demo: Demo::default(), logs: None, next_sweep: None, prunes: None }
     }
 
     /// Shows a new state every three seconds, from a folder of its own inside `temporary`.
@@ -92,7 +95,6 @@ impl Viewer {
     }
 
     pub fn prune(&mut self, session: &SessionKey) -> Result {
-        self.pool.note_prune(&session.origin);
         self.folder.prune(session)
     }
 
@@ -101,7 +103,13 @@ impl Viewer {
         if folder.is_demo() {
             outcomes.push(self.demo.advance(folder, now));
         }
-        let entries = folder.entries();
+        let (entries, prunes) = (folder.entries(), folder.prunes());
+        for (origin, count) in &prunes {
+            if self.prunes.as_ref().is_some_and(|before| before.get(origin) != Some(count)) {
+                self.pool.note_prune(origin);
+            }
+        }
+        self.prunes = Some(prunes);
         let (slices, sidecars) = (Slices::read(&entries, now), Sidecars::by_session(&entries, now));
         if let Some(logs) = &mut self.logs {
             logs.note(folder, newest(slices.all.iter().filter(|slice| !slice.is_stale(now))), &sidecars, now);

@@ -41,7 +41,11 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
             text::counted(usage.tokens.total(), "token")
         );
     }
-    let is_nothing = messages == 0 && usage.is_none_or(|usage| usage.span.is_none());
+    let live = plan.live_sessions() as u64;
+    if live > 0 {
+        what += &format!(" and the live state of {}", text::counted(live, "session"));
+    }
+    let is_nothing = messages == 0 && live == 0 && usage.is_none_or(|usage| usage.span.is_none());
     if !is_nothing {
         if !arguments.yes {
             let usage = if usage.is_none() { " Their usage stays." } else { "" };
@@ -55,6 +59,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         Format::Json => context.out.json(&json!({
             "messages": messages,
             "sessions": sessions,
+            "liveSessions": live,
             "calls": usage.map_or(0, |usage| usage.calls),
             "sparedMessages": spared_messages,
             "sparedCalls": spared_calls,

@@ -34,6 +34,7 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
 fn once(context: &mut Context, warned: &mut Vec<String>, is_first: bool) -> Result<()> {
     let engine = &context.engine;
     let (snapshot, archive) = engine.sync(&ProgressBar::new())?;
+    engine.tend_pets(&snapshot);
     let mut warnings = snapshot.warnings(&engine.filter);
     warnings.extend(archive.iter().flat_map(|archive| archive.warnings(&engine.filter)));
     warnings.extend(engine.notify(&engine.limits(&snapshot)).err().map(|error| error.to_string()));

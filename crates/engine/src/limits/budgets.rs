@@ -97,15 +97,22 @@ impl Engine {
         let label = budget.name.clone().unwrap_or_else(|| self.budget_label(budget));
         let blindness = budget.agent.as_deref().and_then(|agent| match agent {
             _ if !self.is_switched_on(agent) => Some(format!("{agent} is switched off")),
-            _ if sums.tokens.is_zero() && !snapshot.not_recorded(filter).is_empty() => {
+            _ if sums.tokens.is_zero()
+                && (self.stores_no_counts(agent) || !snapshot.not_recorded(filter).is_empty()) =>
+            {
                 Some(format!("{agent} stores no token counts"))
             }
             _ => None,
         });
-        let worth = if blindness.is_some() { Worth::Unknown } else { Worth::alone(&sums) };
+        let gap = snapshot.gaps().any(|gap| gap.touches(filter)).then(|| "some of its stores could not be read".into());
+        let worth = match () {
+            _ if blindness.is_some() || (gap.is_some() && sums.tokens.is_zero()) => Worth::Unknown,
+            _ if gap.is_some() => Worth::alone(&sums).or_more(),
+            _ => Worth::alone(&sums),
+        };
         let unpriced = (sums.unpriced_tokens > 0)
             .then(|| format!("it leaves out {} that have no price", text::counted(sums.unpriced_tokens, "token")));
-        let doubts = blindness.into_iter().chain(unpriced).chain(snapshot.usage.unmatched(filter));
+        let doubts = blindness.into_iter().chain(gap).chain(unpriced).chain(snapshot.usage.unmatched(filter));
         warnings.extend(doubts.map(|doubt| format!("the budget `{label}`: {doubt}")));
 
         let spent = worth.amount();

@@ -6,6 +6,7 @@ mod quotas;
 mod readings;
 
 use itertools::Itertools;
+use pawtrail_agents::Keeps;
 use pawtrail_model::{AgentId, Moment, Usd};
 use pawtrail_report::{Block, Filter};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -100,6 +101,10 @@ impl Engine {
         // Budgets are the user's own, and a team's spending says nothing of them.
         let (budgets, warnings) = if self.is_team() { Default::default() } else { self.budgets(snapshot) };
         Limits { quotas: self.quotas(snapshot), budgets, block: None, warnings }
+    }
+
+    pub(crate) fn stores_no_counts(&self, agent: &str) -> bool {
+        self.agent(agent).is_ok_and(|agent| !agent.keeps.contains(&Keeps::Tokens))
     }
 
     pub(crate) fn is_switched_on(&self, agent: &str) -> bool {

@@ -64,7 +64,9 @@ impl Engine {
         let end = quota.resets_at.or(length(quota).map(|length| quota.at.plus(length))).unwrap_or(quota.at);
         let expired = end <= self.now;
         let used_percent = (!expired).then_some(quota.used_percent);
-        let estimated_run_out = pace_runs_out(quota, &window).filter(|at| *at > self.now);
+        // Which of a store's earlier readings the ledger holds depends on when it was scanned.
+        let earlier = if agent.as_str() == CLAUDE { &window[..] } else { &[] };
+        let estimated_run_out = pace_runs_out(quota, earlier).filter(|at| *at > self.now);
         let since = |at: Moment| text::duration(self.now.millis() - at.millis());
         let detail = if expired {
             format!("expired {} ago", since(end))

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pawtrail_agents::Platform;
-use pawtrail_live::{Hooked, JsonFile};
+use pawtrail_live::{Hooked, Hooks};
 use serde_json::{Value, json};
 
 use crate::own_prices::write_whole;
@@ -22,7 +22,7 @@ pub struct StatusSetting {
 impl Engine {
     /// `options` follow `program statusline` in the command. A line that makes way is kept beside the settings.
     pub fn install_status_line(&self, program: &Path, options: &[String]) -> Result<StatusSetting, EngineError> {
-        let (file, kept) = self.claude_settings(program)?;
+        let (hooks, file, kept) = self.claude_settings(program)?;
         let mut path = whole_path(&self.lasting_path(program))?;
         if self.host.platform == Platform::Windows {
             path = path.replace('\\', "/");
@@ -30,8 +30,8 @@ impl Engine {
         let words = [path.as_str(), "statusline"].into_iter().chain(options.iter().map(String::as_str));
         let command = shlex::try_join(words).map_err(EngineError::wrong_call)?;
         let mut other = None;
-        let has_changed = JsonFile::settings(&file).edit(|settings| {
-            let before = settings.get(KEY).filter(|line| !is_ours(line, program));
+        let has_changed = hooks.settings(Hooked::Claude).edit(|settings| {
+            let before = settings.get(KEY).filter(|line| !hooks.is_status_line(line));
             if let Some(line) = before {
                 write_whole(&kept, &line.to_string()).map_err(|error| format!("{}: {error}", kept.display()))?;
                 other = line["command"].as_str().map(Into::into);
@@ -49,11 +49,11 @@ impl Engine {
 
     /// A status line that is not pawtrail's stays.
     pub fn uninstall_status_line(&self, program: &Path) -> Result<StatusSetting, EngineError> {
-        let (file, kept) = self.claude_settings(program)?;
+        let (hooks, file, kept) = self.claude_settings(program)?;
         let before: Option<Value> = fs::read(&kept).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let other = before.as_ref().and_then(|line| line["command"].as_str()).map(Into::into);
-        let has_changed = JsonFile::settings(&file).edit(|settings| {
-            if settings.get(KEY).is_some_and(|line| is_ours(line, program)) {
+        let has_changed = hooks.settings(Hooked::Claude).edit(|settings| {
+            if settings.get(KEY).is_some_and(|line| hooks.is_status_line(line)) {
                 match before {
                     Some(line) => settings.insert(KEY.into(), line),
                     None => settings.shift_remove(KEY),
@@ -68,23 +68,12 @@ impl Engine {
     }
 
     /// With the file that keeps the line that was there.
-    fn claude_settings(&self, program: &Path) -> Result<(PathBuf, PathBuf), EngineError> {
+    fn claude_settings(&self, program: &Path) -> Result<(Hooks, PathBuf, PathBuf), EngineError> {
         if !self.is_own_home() {
             return Err(EngineError::wrong_call("a status line is for your own home, so this refuses --home"));
         }
-        let file = self.hooks(program)?.status(Hooked::Claude).file;
-        Ok((file.clone(), file.with_added_extension("pawtrail-replaced")))
-    }
-}
-
-/// A command that also pipes or chains is the user's own work.
-fn is_ours(line: &Value, program: &Path) -> bool {
-    let is_operator = |word: &String| word.chars().all(|letter| "|&;".contains(letter));
-    let is_pawtrail = |name| name == "pawtrail" || Some(name) == program.file_stem();
-    match line["command"].as_str().and_then(shlex::split).as_deref() {
-        Some([path, command, options @ ..]) if command == "statusline" => {
-            Path::new(path).file_stem().is_some_and(is_pawtrail) && !options.iter().any(is_operator)
-        }
-        _ => false,
+        let hooks = self.hooks(program)?;
+        let file = hooks.status(Hooked::Claude).file;
+        Ok((hooks, file.clone(), file.with_added_extension("pawtrail-replaced")))
     }
 }

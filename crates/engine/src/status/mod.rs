@@ -50,6 +50,8 @@ pub struct Spending {
     pub block: Option<RunningBlock>,
     /// Some calls may be missing, so every cost is a lower bound.
     pub is_partial: bool,
+    /// Some calls of other agents or homes may be missing, which only `today` counts.
+    pub lacks_others: bool,
     pub is_from_cache: bool,
 }
 
@@ -77,8 +79,9 @@ impl Engine {
     }
 
     /// Reads no store but the session's transcript, and leaves the ledger as it is.
-    pub fn spending(&self, session: &StatusSession) -> Result<Spending, EngineError> {
-        let is_behind = self.is_ledger_behind();
+    pub fn spending(&self, session: &StatusSession, every_seconds: u32) -> Result<Spending, EngineError> {
+        let gaps = self.gaps_of_recent_scan(every_seconds);
+        let is_behind = gaps.is_none();
         if is_behind && !self.has_ledger() {
             return Err(EngineError::Failure("there is no ledger yet".into()));
         }
@@ -88,9 +91,18 @@ impl Engine {
         let sums = |filter: &Filter| usage.sums(usage.records(filter));
         let (time, agents) = (self.calendar.period(Unit::Day, self.now), self.filter.agents.clone());
         let running = usage.blocks(&claude_only(self.now), BLOCK_LENGTH, self.now).into_iter().find(|it| it.is_active);
+        let today = Filter { time, agents, ..Filter::default() };
+        let own = self.is_switched_on(CLAUDE).then(|| sums(&session.filter()));
+        let block_start = running.as_ref().map_or(self.now.plus(-BLOCK_LENGTH), |block| block.start);
+        let start = own.and_then(|sums| sums.span).map_or(block_start, |(first, _)| first.min(block_start));
+        let claude = Filter { time: start..self.now, ..claude_only(self.now) };
+        let gaps = gaps.unwrap_or_default();
+        let is_partial = is_partial || gaps.iter().any(|gap| gap.agent.is_some() && gap.touches(&claude));
         Ok(Spending {
-            session: self.is_switched_on(CLAUDE).then(|| sums(&session.filter())),
-            today: sums(&Filter { time, agents, ..Filter::default() }),
+            session: own,
+            today: sums(&today),
+            lacks_others: gaps.iter().any(|gap| gap.touches(&today))
+                || today.agents.iter().any(|agent| self.stores_no_counts(agent.as_str())),
             block: running.map(|block| RunningBlock {
                 sums: block.row.sums,
                 end: block.end,

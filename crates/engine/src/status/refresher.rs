@@ -10,6 +10,7 @@ use pawtrail_scan::cache;
 use serde::{Deserialize, Serialize};
 
 use super::StatusSession;
+use crate::snapshot::Gap;
 use crate::{Engine, EngineError};
 
 const LOCK: &str = "refresh.lock";
@@ -21,6 +22,7 @@ struct Done {
     at: Moment,
     /// A scan that finds nothing makes none.
     has_ledger: bool,
+    gaps: Vec<Gap>,
 }
 
 impl Engine {
@@ -46,10 +48,11 @@ impl Engine {
         let Some(_lock) = self.refresh_lock().map_err(|error| EngineError::at(&folder, error))? else { return Ok(()) };
         let snapshot = self.refresh(&());
         if snapshot.ledger_warnings().next().is_none() {
-            let done = Done { at: self.now, has_ledger: self.has_ledger() };
+            let done = Done { at: self.now, has_ledger: self.has_ledger(), gaps: snapshot.gaps().collect() };
             cache::store(&folder.join(DONE), &done).map_err(|error| EngineError::at(&folder, error))?;
         }
         let limits = self.quotas_and_budgets(&snapshot);
+        self.tend_pets(&snapshot);
         drop(snapshot);
         self.remove_excerpts(self.now.plus(-Moment::DAY));
         // Where loading the ledger outlasts the deadline, no line would get to this itself.
@@ -58,13 +61,15 @@ impl Engine {
     }
 
     /// No refresher has finished lately, so other agents may have made any number of calls since.
-    ///
+    pub fn is_ledger_behind(&self, every_seconds: u32) -> bool {
+        self.gaps_of_recent_scan(every_seconds).is_none()
+    }
+
     /// The ledger's own time would not do: making it or importing into it changes that without a scan.
-    pub fn is_ledger_behind(&self) -> bool {
-        let done = cache::load::<Done>(&self.status_folder().join(DONE));
-        let done = done.filter(|done| done.has_ledger == self.has_ledger());
-        let longest = i64::from(self.config.statusline.refresh_seconds) * 1000 + Moment::MINUTE;
-        !self.is_within(done.map(|done| done.at), longest)
+    pub(super) fn gaps_of_recent_scan(&self, every_seconds: u32) -> Option<Vec<Gap>> {
+        let done = cache::load::<Done>(&self.status_folder().join(DONE))?;
+        let longest = i64::from(every_seconds) * 1000 + Moment::MINUTE;
+        (done.has_ledger == self.has_ledger() && self.is_within(Some(done.at), longest)).then_some(done.gaps)
     }
 
     pub(super) fn has_ledger(&self) -> bool {

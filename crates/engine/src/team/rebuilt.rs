@@ -62,6 +62,7 @@ impl Rebuilt {
             sources: Vec::new(),
             uncounted: Vec::new(),
             warnings: warnings.iter().map(|text| Warning { agent: None, text: text.clone() }).collect(),
+            gaps: Vec::new(),
             out_of_reach: Vec::new(),
             watch: engine.watch(),
         }

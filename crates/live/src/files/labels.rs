@@ -30,6 +30,10 @@ impl Labels {
         named.map(|(key, _)| key.clone()).collect()
     }
 
+    pub(crate) fn into_titled(self) -> impl Iterator<Item = WindowKey> {
+        self.titles.into_keys()
+    }
+
     /// The user's name for it, or else the agent's.
     pub fn of_session(&self, session: &SessionKey) -> Option<&str> {
         let key = WindowKey::Session(session.clone());

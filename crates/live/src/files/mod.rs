@@ -10,3 +10,4 @@ pub mod prompts;
 pub mod setting;
 pub mod sidecar;
 pub mod slice;
+mod traces;

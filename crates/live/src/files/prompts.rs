@@ -53,6 +53,22 @@ impl Folder {
         Prompts(file.object(SESSIONS).into_iter().flatten().filter_map(entry).collect())
     }
 
+    /// Of the expired ones too.
+    pub(crate) fn prompt_keys(&self) -> Vec<WindowKey> {
+        self.file(FILE).read_or_empty().section(SESSIONS).keys().map(|key| key.as_str().into()).collect()
+    }
+
+    pub(crate) fn drop_expired_prompts(&self, now: Moment) -> Result {
+        self.drop_prompts(|_, entry| unexpired(entry, now).is_none())
+    }
+
+    pub(crate) fn drop_prompts(&self, is_gone: impl Fn(&str, &Value) -> bool) -> Result {
+        if !self.file(FILE).read_or_empty().section(SESSIONS).iter().any(|(key, entry)| is_gone(key, entry)) {
+            return Ok(());
+        }
+        self.merge(FILE, |file| file.section(SESSIONS).retain(|key, entry| !is_gone(key, entry)))
+    }
+
     /// The caller holds the lock.
     pub(crate) fn store_prompt(&self, session: &SessionKey, prompt: &str, now: Moment) -> Result {
         let mut file: Object = self.file(FILE).read_or_empty();

@@ -95,6 +95,12 @@ impl Stamps {
         file.put("turn_ended_at", stamp(self.turn_ended));
     }
 
+    /// How the turn last ended, if it has.
+    pub fn ending(self) -> Option<State> {
+        let state = if self.errored_since > self.turn_ended { State::Errored } else { State::Standby };
+        self.errored_since.or(self.turn_ended).map(|_| state)
+    }
+
     pub fn without_turn(self) -> Self {
         Self { session_started: self.session_started, ..Self::default() }
     }

@@ -1,6 +1,7 @@
 //! What an event means, whatever its agent calls it, and the state that follows.
 
 use super::payload::Payload;
+use super::slice_writer::cut;
 use super::tools::Class;
 use super::{Write, shell};
 use crate::{Hooked, Slice, State};
@@ -86,10 +87,6 @@ impl Event {
     /// `None` leaves the slice as it is.
     pub fn write(&self, event_name: String, payload: &Payload, current: Option<&Slice>) -> Option<Write> {
         let was = current.map_or(State::Idle, |slice| slice.state);
-        // A subagent can work on in the background while its parent waits for the user.
-        if self.is_of_tool() && payload.is_subagent() && was == State::Standby {
-            return None;
-        }
         let tool = payload.tool();
         let class = tool.as_deref().and_then(Class::of);
         // Pi gives a tool's arguments only at its start.
@@ -97,6 +94,17 @@ impl Event {
             || current.filter(|slice| *self == Self::AfterTool && slice.source_name == tool)?.tool_command.clone();
         let has_command = class == Some(Class::Shell) || *self == Self::ApprovalNotice;
         let command = has_command.then(|| payload.command().or_else(started)).flatten();
+        let is_subagents_work = payload.is_subagent() && (self.is_of_tool() || *self == Self::Answered);
+        let waiting = current.filter(|_| is_subagents_work && was == State::WaitingForInput);
+        let ends_wait = |slice: &Slice| {
+            let is_its_tool = slice.source_name == tool && slice.tool_command.as_deref() == command.as_deref().map(cut);
+            *self == Self::Answered || (*self != Self::BeforeTool && is_its_tool)
+        };
+        // A subagent can work on in the background while its parent, or another subagent, needs the user.
+        let is_parent_at_rest = is_subagents_work && matches!(was, State::Standby | State::Errored);
+        if is_parent_at_rest || waiting.is_some_and(|slice| !ends_wait(slice)) {
+            return None;
+        }
         let (state, kind) = match self {
             Self::SessionStart => (State::Idle, "session_start"),
             Self::Prompt(_) => (State::Thinking, "prompt_submit"),
@@ -118,6 +126,7 @@ impl Event {
             Self::SessionOver if was != State::Errored => (State::Idle, "session_end"),
             _ => return None,
         };
+        let state = waiting.and_then(|slice| slice.stamps.ending()).unwrap_or(state);
         let error = (state == State::Errored).then(|| error_text(payload)).flatten();
         let name = tool.unwrap_or(event_name);
         Some(Write { state, kind, name, command, error, repo_root: None, terminal_bundle_id: None })

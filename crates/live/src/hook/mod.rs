@@ -13,7 +13,7 @@ use jiff::tz::TimeZone;
 use pawtrail_model::Moment;
 use serde_json::json;
 
-use crate::files::slice::Refusal;
+use crate::files::slice::{Refusal, Stamps};
 use crate::folder::{Entry, main_checkout, modified};
 use crate::json_file::{Fields, JsonFile};
 use crate::key::Kind;
@@ -23,6 +23,8 @@ use payload::Payload;
 pub(crate) use slice_writer::Write;
 
 const COUNTERS: &str = ".hook-counters.json";
+/// For an agent that runs Claude Code's hooks beside its own, and so reports each read twice.
+const BORROWED_COUNTERS: &str = ".borrowed-hook-counters.json";
 const CRAMMING_FROM: u32 = 3;
 
 /// One run of the hook.
@@ -99,27 +101,33 @@ impl Folder {
         let current = old.as_ref().filter(|old| !old.is_stale(now));
         let Some(mut write) = event.write(event_name, payload, current) else { return Ok(()) };
         let has_no_event_before = matches!(delivery.agent, Hooked::Cursor | Hooked::Antigravity);
-        write.state = self.count_reads(write.state, event == Event::BeforeTool || has_no_event_before);
+        let is_borrowed = delivery.agent == Hooked::Claude && session.origin != Hooked::Claude.origin();
+        let counters = self.file(if is_borrowed { BORROWED_COUNTERS } else { COUNTERS });
+        write.state = count_reads(&counters, write.state, event == Event::BeforeTool || has_no_event_before);
         write.repo_root = payload.folder().or_else(|| old.as_ref()?.repo_root.clone());
         write.terminal_bundle_id = delivery.terminal_bundle_id.clone();
         let repo_root = write.repo_root.clone();
-        self.write_slice(session, write, old.map(|old| old.stamps).unwrap_or_default(), now)?;
+        let mut stamps = old.as_ref().map(|old| old.stamps).unwrap_or_default();
+        // A turn can go on after it has ended once. A subagent's approval must not lead back to that end.
+        if payload.is_subagent() && current.is_some_and(|slice| slice.state.is_in_flight()) {
+            stamps = Stamps { errored_since: None, turn_ended: None, ..stamps };
+        }
+        self.write_slice(session, write, stamps, now)?;
         if let Some(title) = payload.text(&["session_title"]) {
             self.store_title(session, &crate::files::prompts::summary(&title))?;
         }
         repo_root.map_or(Ok(()), |folder| announce_to_delivery_tool(&folder, session, now))
     }
+}
 
-    /// Many reads in a row are cramming. Codogotchi keeps one count for all sessions.
-    fn count_reads(&self, state: State, is_new_read: bool) -> State {
-        let file = self.file(COUNTERS);
-        let before = file.read_or_empty().number("read_run").unwrap_or(0.0) as u32;
-        let run = if state == State::Reading { before.saturating_add(is_new_read.into()) } else { 0 };
-        if run != before {
-            let _ = file.write(&json!({"read_run": run}));
-        }
-        if run >= CRAMMING_FROM { State::Cramming } else { state }
+/// Many reads in a row are cramming. Codogotchi keeps one count for all sessions.
+fn count_reads(file: &JsonFile, state: State, is_new_read: bool) -> State {
+    let before = file.read_or_empty().number("read_run").unwrap_or(0.0) as u32;
+    let run = if state == State::Reading { before.saturating_add(is_new_read.into()) } else { 0 };
+    if run != before {
+        let _ = file.write(&json!({"read_run": run}));
     }
+    if run >= CRAMMING_FROM { State::Cramming } else { state }
 }
 
 /// A slice names its event where there is no tool.

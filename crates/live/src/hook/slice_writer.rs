@@ -21,7 +21,7 @@ pub struct Write {
     pub terminal_bundle_id: Option<String>,
 }
 
-fn cut(text: &str) -> &str {
+pub fn cut(text: &str) -> &str {
     &text[..text.floor_char_boundary(LONGEST_TEXT)]
 }
 

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use pawtrail_agents::Platform;
+use serde_json::Value;
 
 use crate::{Hooked, LiveError, Result};
 
@@ -12,6 +13,7 @@ const WITH_EMPTY_ANSWER: &str = " >/dev/null 2>&1; echo '{}'";
 /// PowerShell and Git Bash obey it, and cmd hands it to the hook, which ignores it.
 const ON_WINDOWS: &str = " ; exit 0";
 
+#[derive(Clone)]
 pub struct Program {
     pub path: String,
     is_windows: bool,
@@ -43,13 +45,33 @@ impl Program {
     /// Whether a line runs the hook of this or any other pawtrail, and nothing else.
     pub fn is_hook(&self, line: &str) -> bool {
         let call = [SILENT, WITH_EMPTY_ANSWER, ON_WINDOWS].iter().find_map(|ending| line.strip_suffix(ending));
-        let is_pawtrail =
-            |path: &str| path == self.path || Path::new(path).file_stem().is_some_and(|name| name == "pawtrail");
         match shlex::split(call.unwrap_or(line)).as_deref() {
             Some([program, hook, agent] | [program, hook, agent, _]) => {
-                is_pawtrail(program) && hook == "hook" && Hooked::named(agent).is_some()
+                self.is_pawtrail(program) && hook == "hook" && Hooked::named(agent).is_some()
             }
             _ => false,
         }
+    }
+
+    /// Only a line that is quoted just as pawtrail quotes: any other may chain, pipe or expand something.
+    pub fn is_status_line(&self, line: &str) -> bool {
+        let words = shlex::split(line).unwrap_or_default();
+        matches!(&words[..], [program, command, ..] if self.is_pawtrail(program) && command == "statusline")
+            && shlex::try_join(words.iter().map(String::as_str)).is_ok_and(|quoted| quoted == line)
+    }
+
+    /// Whether one of its hooks or its status line is anywhere in these settings.
+    pub fn is_in(&self, settings: &Value) -> bool {
+        match settings {
+            Value::String(line) => self.is_hook(line) || self.is_status_line(line),
+            Value::Array(items) => items.iter().any(|item| self.is_in(item)),
+            Value::Object(fields) => fields.values().any(|field| self.is_in(field)),
+            _ => false,
+        }
+    }
+
+    fn is_pawtrail(&self, path: &str) -> bool {
+        let is_its_name = |name| name == "pawtrail" || Some(name) == Path::new(&self.path).file_stem();
+        Path::new(path).file_stem().is_some_and(is_its_name)
     }
 }

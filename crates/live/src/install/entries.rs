@@ -68,8 +68,8 @@ impl Entries {
         Ok(())
     }
 
-    /// Also removes each group, event and section that this leaves empty.
-    pub fn remove(&self, file: &mut Object, program: &Program) {
+    /// Also removes each group, event and section that this leaves empty, unless it was so in the `original`.
+    pub fn remove(&self, file: &mut Object, program: &Program, original: &Object) {
         let is_emptied = |list: Option<&mut Value>, goes: &dyn Fn(&mut Value) -> bool| {
             list.and_then(Value::as_array_mut).filter(|list| !list.is_empty()).is_some_and(|list| {
                 list.retain_mut(|item| !goes(item));
@@ -79,11 +79,15 @@ impl Entries {
         let entry_goes = |entry: &mut Value| {
             is_ours(entry, program) || is_emptied(entry.get_mut("hooks"), &|hook| is_ours(hook, program))
         };
-        let clear = |by_event: &mut Object| by_event.retain(|_, entries| !is_emptied(Some(entries), &entry_goes));
+        let own_events = self.section.map_or(Some(original), |key| original.object(key));
+        let was_empty = |event: &str| own_events.and_then(|events| events.get(event)) == Some(&json!([]));
+        let clear = |by_event: &mut Object| {
+            by_event.retain(|event, entries| !is_emptied(Some(entries), &entry_goes) || was_empty(event))
+        };
         let Some(key) = self.section else { return clear(file) };
         if let Some(by_event) = file.get_mut(key).and_then(Value::as_object_mut).filter(|events| !events.is_empty()) {
             clear(by_event);
-            if by_event.is_empty() {
+            if by_event.is_empty() && !own_events.is_some_and(Object::is_empty) {
                 file.shift_remove(key);
             }
         }
@@ -91,7 +95,7 @@ impl Entries {
 
     pub fn installed(&self, file: &Object, program: &Program) -> Installed {
         let (mut with, mut without) = (file.clone(), file.clone());
-        self.remove(&mut without, program);
+        self.remove(&mut without, program, &Object::new());
         match self.add(&mut with, program) {
             _ if without == *file => Installed::No,
             Ok(()) if with == *file => Installed::Yes,

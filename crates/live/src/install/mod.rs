@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 
 use pawtrail_agents::Host;
 use pawtrail_model::Moment;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::folder::age;
 use crate::json_file::{Fields, JsonFile, stamp, styled_like};
 use crate::{Folder, Hooked, LiveError, Result};
-use command::Program;
+pub(crate) use command::Program;
 use sites::{Form, Site};
 
 const RECENTLY: i64 = 5 * Moment::MINUTE;
@@ -58,16 +58,19 @@ impl Hooks {
     pub fn status(&self, agent: Hooked) -> HookStatus {
         let site = Site::of(agent, &self.host);
         let installed = match &site.form {
-            Form::Entries(entries) => {
-                site.settings().read().map(|file| entries.installed(&file.unwrap_or_default(), &self.program))
-            }
+            Form::Entries(entries) => site
+                .settings(&self.program)
+                .read()
+                .map(|file| entries.installed(&file.unwrap_or_default(), &self.program)),
             Form::Plugin(source) => plugin::installed(&site.file, &plugin::text(source, &self.program)),
         };
         let mut notes: Vec<_> = installed.as_ref().err().map(LiveError::to_string).into_iter().collect();
         let installed = installed.unwrap_or(Installed::No);
         let slices = self.folder.slices(self.now).into_iter();
-        let last_event =
-            slices.filter(|slice| slice.key.origin == agent.origin()).filter_map(|slice| slice.updated_at).max();
+        let last_event = slices
+            .filter(|slice| slice.key.origin == agent.origin())
+            .filter_map(|slice| self.folder.last_event(&slice))
+            .max();
         if installed == Installed::Partly {
             notes.push(format!(
                 "its hook is incomplete, or runs another pawtrail; run `pawtrail hooks install {agent}`"
@@ -84,7 +87,7 @@ impl Hooks {
     pub fn install(&self, agent: Hooked) -> Result<bool> {
         let site = self.own_site(agent)?;
         let changed = match &site.form {
-            Form::Entries(entries) => site.settings().edit(|file| entries.add(file, &self.program)),
+            Form::Entries(entries) => site.settings(&self.program).edit(|file| entries.add(file, &self.program)),
             Form::Plugin(source) => plugin::install(&site.file, &plugin::text(source, &self.program)),
         };
         changed.inspect(|changed| self.publish_status(*changed))
@@ -93,11 +96,14 @@ impl Hooks {
     pub fn uninstall(&self, agent: Hooked) -> Result<bool> {
         let site = self.own_site(agent)?;
         let changed = match &site.form {
-            Form::Entries(entries) => site.settings().edit(|file| {
-                entries.remove(file, &self.program);
-                Ok(())
-            }),
-            Form::Plugin(_) => plugin::uninstall(&site.file),
+            Form::Entries(entries) => {
+                let settings = site.settings(&self.program);
+                settings.edit(|file| {
+                    entries.remove(file, &self.program, &settings.backup());
+                    Ok(())
+                })
+            }
+            Form::Plugin(source) => plugin::uninstall(&site.file, &plugin::text(source, &self.program)),
         };
         changed.inspect(|changed| self.publish_status(*changed))
     }
@@ -112,6 +118,15 @@ impl Hooks {
             }
             Form::Plugin(source) => Ok(plugin::text(source, &self.program)),
         }
+    }
+
+    pub fn settings(&self, agent: Hooked) -> JsonFile {
+        Site::of(agent, &self.host).settings(&self.program)
+    }
+
+    /// Whether pawtrail wrote this `statusLine` of Claude Code's.
+    pub fn is_status_line(&self, setting: &Value) -> bool {
+        setting["command"].as_str().is_some_and(|line| self.program.is_status_line(line))
     }
 
     fn own_site(&self, agent: Hooked) -> Result<Site> {

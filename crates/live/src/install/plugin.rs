@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Installed;
 use super::command::Program;
-use crate::json_file::{absent, backup_of, replace};
+use crate::json_file::{absent, backup_of, replace, writable_target};
 use crate::{LiveError, Result};
 
 const HEADER: &str = "// Written by `pawtrail hooks install`; `pawtrail hooks uninstall` removes it.\n";
@@ -35,15 +35,23 @@ pub fn installed(path: &Path, text: &str) -> Result<Installed> {
 }
 
 pub fn install(path: &Path, text: &str) -> Result<bool> {
-    let kept = match read(path)? {
+    let written = match read(path)? {
         Some(old) if old == text => return Ok(false),
-        Some(old) => replace(&backup_of(path), old.as_bytes(), None),
-        None => Ok(()),
+        Some(old) => writable_target(path).and_then(|(target, permissions)| {
+            replace(&backup_of(path), old.as_bytes(), None)?;
+            replace(&target, text.as_bytes(), Some(permissions))
+        }),
+        None if path.is_symlink() => {
+            return Err(LiveError::at(path, "it is a link to no file, so it was left as it is"));
+        }
+        None => replace(path, text.as_bytes(), None),
     };
-    kept.and_then(|()| replace(path, text.as_bytes(), None)).map(|()| true).map_err(|error| LiveError::at(path, error))
+    written.map(|()| true).map_err(|error| LiveError::at(path, error))
 }
 
-pub fn uninstall(path: &Path) -> Result<bool> {
-    let removed = read(path)?.map(|_| fs::remove_file(path)).transpose();
-    removed.map(|removed| removed.is_some()).map_err(|error| LiveError::at(path, error))
+/// One that differs from `text` may hold the user's edits, and leaves a backup.
+pub fn uninstall(path: &Path, text: &str) -> Result<bool> {
+    let Some(old) = read(path)? else { return Ok(false) };
+    let kept = if old == text { Ok(()) } else { replace(&backup_of(path), old.as_bytes(), None) };
+    kept.and_then(|()| fs::remove_file(path)).map(|()| true).map_err(|error| LiveError::at(path, error))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pawtrail_agents::Host;
 
+use super::command::Program;
 use super::entries::Entries;
 use crate::Hooked;
 use crate::json_file::{Fields, JsonFile};
@@ -75,8 +76,8 @@ impl Site {
         Self { file: home.join(file), home, form, is_detected }
     }
 
-    pub fn settings(&self) -> JsonFile {
-        let file = JsonFile::settings(&self.file);
+    pub fn settings(&self, program: &Program) -> JsonFile {
+        let file = JsonFile::settings(&self.file).shared_with(program.clone());
         match &self.form {
             Form::Entries(entries) => file.starting_as(entries.blank()),
             Form::Plugin(_) => file,

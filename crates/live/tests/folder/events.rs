@@ -141,6 +141,7 @@ fn claude_codes_approvals_subagents_and_failures() {
             (prompt(), "thinking"),
             (event("SessionStart", json!({"source": "compact"})), "thinking"),
             (tool("PermissionRequest", "Bash"), "waiting_for_input Approval required"),
+            (tool("PostToolUse", "Bash"), "implementing"),
             (of_subagent("PreToolUse"), "editing"),
             (of_subagent("Stop"), "editing"),
             (tool("PostToolUseFailure", "Edit"), "thinking"),
@@ -222,4 +223,45 @@ fn the_delivery_tool_learns_the_session_only_where_it_is_used() {
     world.hook(Codex, payload);
     let expected = json!({"origin": "codex", "session_id": id, "updated_at": world.time(0)});
     assert_eq!(world.read("shop/.soa/active-session.json"), expected);
+}
+
+#[test]
+fn a_subagents_tool_ends_only_its_own_wait_and_leads_back_to_where_the_parent_was() {
+    let runs = |name, command: &str| {
+        event(name, json!({"agent_id": "x", "tool_name": "Bash", "tool_input": {"command": command}}))
+    };
+    let (waits, done) = ("waiting_for_input Approval required", "standby Re: Fix it");
+    let (failed, long) = ("errored Something went wrong", format!("make {}", "x".repeat(3000)));
+    replay(
+        Claude,
+        &[
+            (prompt(), "thinking"),
+            (runs("PermissionRequest", "cargo test"), waits),
+            (runs("PreToolUse", "cargo test"), waits),
+            (runs("PostToolUse", "ls"), waits),
+            (runs("PostToolUse", "cargo test"), "testing"),
+            (plain("Stop"), done),
+            (runs("PermissionRequest", &long), waits),
+            (runs("PostToolUse", &long), done),
+            (plain("SubagentStop"), done),
+            (tool("PreToolUse", "Edit"), "editing"),
+            (runs("PermissionRequest", "ls"), waits),
+            (runs("PostToolUseFailure", "ls"), "thinking"),
+            (plain("StopFailure"), failed),
+            (runs("PostToolUse", "ls"), failed),
+            (runs("PermissionRequest", "ls"), waits),
+            (runs("PostToolUse", "ls"), failed),
+        ],
+    );
+}
+
+#[test]
+fn a_read_that_two_hooks_report_counts_once() {
+    let mut world = World::new();
+    for expected in ["reading", "reading", "cramming"] {
+        for (hook, name) in [(Claude, "preToolUse"), (Claude, "postToolUse"), (Cursor, "postToolUse")] {
+            world.hook(hook, event(name, json!({"tool_name": "Read", "cursor_version": "3"})));
+            assert_eq!(world.read("state.d/cursor:s.json")["activity_state"], expected);
+        }
+    }
 }

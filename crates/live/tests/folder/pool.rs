@@ -1,6 +1,7 @@
 //! Which windows exist.
 
-use pawtrail_live::{Frame, Mode, Setting, State, WindowKey};
+use jiff::tz::TimeZone;
+use pawtrail_live::{Frame, Mode, Setting, State, Viewer, WindowKey};
 use serde_json::{Value, json};
 
 use crate::world::{HOUR, World};
@@ -111,15 +112,17 @@ fn a_hidden_window_keeps_its_seat_and_number_until_the_cap_is_lowered() {
 }
 
 #[test]
-fn after_a_prune_only_a_working_session_takes_the_seat() {
+fn after_a_prune_in_any_process_only_a_working_session_takes_the_seat() {
     let mut world = World::customized(capped(1, true));
     let session = world.slice("codex:a", "editing").slice("codex:b", "standby").window().slice.key;
     world.folder.rename(&"codex:a".into(), "mine").unwrap();
     world.folder.save_frame(&"codex:a".into(), PLACE).unwrap();
-    world.viewer.prune(&session).unwrap();
+    Viewer::new(world.folder.clone(), TimeZone::UTC).prune(&session).unwrap();
     assert_eq!((world.keys().len(), world.read("session-labels.json")), (0, json!({})));
     assert!(world.folder.app_state().frames.is_empty() && !world.has("state.d/codex:a.json"));
     assert_eq!(labels(world.slice("codex:b", "thinking")), ["b=Session 1"]);
+    world.slice("codex:b", "standby").restart();
+    assert_eq!(world.keys(), ["codex:b"]);
 }
 
 #[test]

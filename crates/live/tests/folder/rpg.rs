@@ -68,3 +68,11 @@ fn nothing_is_played_until_it_is_turned_on() {
     world.folder.credit_tokens(|| 1 << 30, world.now).unwrap();
     assert!(world.tick().rpg.is_none() && !world.has("rpg-state.json") && !world.has(".local-xp-cache.json"));
 }
+
+#[test]
+fn a_broken_file_is_no_copy_of_the_level() {
+    let mut world = World::new();
+    world.write("rpg-state.json", "{");
+    world.write("state.json", json!({"level": 9, "half_hearts": 3}));
+    assert_eq!(world.tick().rpg.map(|rpg| rpg.level), Some(9));
+}

@@ -1,3 +1,6 @@
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use pawtrail_model::{Counts, Moment, Name, Quota, Tokens};
 use serde::Deserialize;
 
@@ -130,6 +133,17 @@ impl Usage {
     pub fn has_counts(&self) -> bool {
         self.input_tokens.or(self.output_tokens).is_some()
     }
+}
+
+/// Some models have limits of their own, with windows of the same lengths, under another `limit_id`.
+pub fn has_account_reading(line: &[u8]) -> bool {
+    static READING: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"used_percent\""));
+    static LIMIT: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"limit_id\":"));
+    let is_accounts = |key_at: usize| {
+        let id = line[key_at + LIMIT.needle().len()..].trim_ascii_start();
+        id.starts_with(b"\"codex\"") || id.starts_with(b"null")
+    };
+    READING.find(line).is_some() && LIMIT.find(line).is_none_or(is_accounts)
 }
 
 /// The quotas in a `token_count` line.

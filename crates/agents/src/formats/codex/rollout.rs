@@ -164,8 +164,7 @@ impl State {
     }
 
     fn keep_quota_line(&mut self, line: &[u8]) {
-        static READING: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\"used_percent\""));
-        if READING.find(line).is_some() {
+        if line::has_account_reading(line) {
             line.clone_into(&mut self.quota_line);
         }
     }

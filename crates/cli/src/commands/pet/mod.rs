@@ -18,7 +18,7 @@ use crate::output::{self, Cell, Column, DIM, Format, Table, text};
 
 #[derive(Subcommand)]
 pub enum Action {
-    /// The pets on screen, and those that are away
+    /// The pets that a viewer would show if it started now, and those that would be away
     Status,
     /// Bring back a pet that is hidden, dismissed or archived; without one, all of them
     Show {
@@ -75,7 +75,12 @@ pub fn run(context: &mut Context, action: Option<Action>) -> Result<()> {
     let folder = viewer.folder().clone();
     let find = |typed: &str| Target::named(typed, &folder, now);
     let done = match action.unwrap_or(Action::Status) {
-        Action::Status => return status(context, &viewer.glance(now)),
+        Action::Status => {
+            if folder.config().rpg_enabled {
+                context.engine.feed_pets(context.refresh_quietly(), &folder, now);
+            }
+            return status(context, &viewer.glance(now));
+        }
         Action::Set(arguments) => return settings::run(context, &folder, arguments),
         Action::List => return packages::list(context, &folder),
         Action::Install { package, replace } => packages::install(context, &folder, &package, replace)?,
@@ -173,6 +178,9 @@ fn status(context: &mut Context, view: &View) -> Result<()> {
             out.line("No hook has run yet; see `pawtrail hooks install`.")
         }
         0 if out.format == Format::Table => out.line("No pet is out: no agent has had a session in the last day."),
+        _ if out.format == Format::Table => out.table(table).and_then(|()| {
+            out.note(DIM, "As a viewer would start now. One that runs keeps its own seats and dismisses idle pets.")
+        }),
         _ => out.table(table),
     }?;
     if let Some(rpg) = view.rpg {

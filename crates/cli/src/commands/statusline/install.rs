@@ -47,12 +47,20 @@ fn typed_options() -> Result<Vec<String>, EngineError> {
             options.extend([name.into(), whole_path(Path::new(&path))?]);
         } else if name == "--format" {
             value.or_else(|| typed.next());
-        } else if !["statusline", "--install", "--json", "-j"].contains(&name) {
-            options.push(word);
+        } else if !["statusline", "--install", "--json"].contains(&name) {
+            options.extend(without_json_flag(word));
         }
     }
     let has_choice = options.iter().any(|word| word == "--color" || word == "--no-color");
     let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     options.extend((!has_choice && wants_colour).then(|| "--color".into()));
     Ok(options)
+}
+
+/// Short flags can be run together, and only the last of them takes a value.
+fn without_json_flag(word: String) -> Option<String> {
+    let Some(letters) = word.strip_prefix('-').filter(|letters| !letters.is_empty()) else { return Some(word) };
+    let rest = letters.trim_start_matches(['j', 'd', 'O']);
+    let flags = letters[..letters.len() - rest.len()].replace('j', "");
+    Some(format!("-{flags}{rest}")).filter(|word| word != "-")
 }

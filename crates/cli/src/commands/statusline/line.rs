@@ -57,12 +57,20 @@ pub struct Known {
 }
 
 impl Known {
+    /// Where Claude Code has a cost and no call is on record, the session is not free: it keeps no transcript.
+    pub fn take_spending(&mut self, spending: Option<Spending>) {
+        let has_cost = self.input.as_ref().and_then(Input::reported_cost) > Some(Usd::ZERO);
+        self.spending = spending.map(|spending| match spending.session {
+            Some(sums) if has_cost && sums.span.is_none() => Spending { session: None, is_partial: true, ..spending },
+            _ => spending,
+        });
+    }
+
     pub fn field(&self, field: Field, look: &Look, now: Moment) -> Option<String> {
-        let spending = self.spending.as_ref();
         match field {
             Field::Model => self.input.as_ref()?.model().map(|model| text::printable(&model).into_owned()),
             Field::Session => Some(self.session(look.cost_source)),
-            Field::Today => Some(self.worth(spending.map(|spending| &spending.today)).to_string()),
+            Field::Today => Some(self.today().to_string()),
             Field::Block => Some(self.block(now)),
             Field::Burn => self.burn(look.visual_burn_rate),
             Field::Context => context(self.input.as_ref()?, look),
@@ -72,8 +80,7 @@ impl Known {
     }
 
     pub fn as_json(&self, line: String) -> Value {
-        let figures = |sums: Option<&Sums>| {
-            let worth = self.worth(sums);
+        let figures = |sums: Option<&Sums>, worth: Worth| {
             sums.map(|sums| {
                 json!({
                     "totalCost": worth.amount(),
@@ -85,14 +92,14 @@ impl Known {
         };
         let spending = self.spending.as_ref();
         let block = spending.and_then(|spending| spending.block.as_ref()).and_then(|block| {
-            let mut figures = figures(Some(&block.sums))?;
+            let mut figures = figures(Some(&block.sums), self.worth(Some(&block.sums)))?;
             (figures["endsAt"], figures["costPerHour"]) = (json!(block.end.to_string()), json!(block.cost_per_hour()));
             Some(figures)
         });
         json!({
             "line": line,
-            "session": figures(self.session_sums()),
-            "today": figures(spending.map(|spending| &spending.today)),
+            "session": figures(self.session_sums(), self.worth(self.session_sums())),
+            "today": figures(spending.map(|spending| &spending.today), self.today()),
             "block": block,
             "quotas": self.quotas,
             "waiting": self.waiting.iter().map(|slice| slice.key.to_string()).collect_vec(),
@@ -103,10 +110,14 @@ impl Known {
         self.spending.as_ref().zip(sums).map_or(Worth::Unknown, |(spending, sums)| spending.worth(sums))
     }
 
-    /// Where Claude Code has a cost and no call is on record, the session is not free: it keeps no transcript.
+    fn today(&self) -> Worth {
+        let Some(spending) = &self.spending else { return Worth::Unknown };
+        let worth = spending.worth(&spending.today);
+        if spending.lacks_others { worth.or_more() } else { worth }
+    }
+
     fn session_sums(&self) -> Option<&Sums> {
-        let has_cost = self.input.as_ref().and_then(Input::reported_cost) > Some(Usd::ZERO);
-        self.spending.as_ref()?.session.as_ref().filter(|sums| sums.span.is_some() || !has_cost)
+        self.spending.as_ref()?.session.as_ref()
     }
 
     fn session(&self, source: CostSource) -> String {

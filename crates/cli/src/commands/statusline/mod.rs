@@ -98,7 +98,7 @@ fn draw(context: &mut Context, arguments: &Arguments) -> Result<()> {
         Ok(_) => {}
         Err(cause) => output::warning(&format!("costs are unknown: {cause}")),
     }
-    known.spending = outcome.ok();
+    known.take_spending(outcome.ok());
 
     let is_money = |field| matches!(field, Field::Session | Field::Today | Field::Block | Field::Burn);
     let value =
@@ -122,11 +122,11 @@ fn learn(engine: &Engine, every_seconds: u32, deadline: Instant, line: &Sender<L
     line.send(Learnt::Waiting(engine.others_waiting(&session))).ok()?;
 
     match refresher(&session).and_then(|command| engine.start_refresher(command, every_seconds)) {
-        Ok(Some(child)) => wait_for_scan(engine, child, deadline),
+        Ok(Some(child)) => wait_for_scan(engine, child, every_seconds, deadline),
         Ok(None) => {}
         Err(error) => output::warning(&format!("the other stores are not being scanned: {error}")),
     }
-    line.send(Learnt::Spending(Box::new(engine.spending(&session)))).ok()
+    line.send(Learnt::Spending(Box::new(engine.spending(&session, every_seconds)))).ok()
 }
 
 /// This program again, with the same options.
@@ -137,9 +137,9 @@ fn refresher(session: &StatusSession) -> io::Result<Command> {
 }
 
 /// After a pause, a quarter of the time is worth spending on an exact figure in place of a lower bound.
-fn wait_for_scan(engine: &Engine, mut refresher: Child, deadline: Instant) {
+fn wait_for_scan(engine: &Engine, mut refresher: Child, every_seconds: u32, deadline: Instant) {
     let end = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 4;
-    while engine.is_ledger_behind() && Instant::now() < end && matches!(refresher.try_wait(), Ok(None)) {
+    while engine.is_ledger_behind(every_seconds) && Instant::now() < end && matches!(refresher.try_wait(), Ok(None)) {
         thread::sleep(Duration::from_millis(2));
     }
 }

@@ -1,9 +1,13 @@
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
 use serde_json::{Value, json};
 
 use super::{answer, codex_call, configure, home_with};
 use crate::home::Home;
 use crate::stores::Edit;
 use crate::stores::claude::LOG;
+use crate::stores::opencode::DATABASE;
 
 /// Today: $3 of Claude Code's in the shop, and $1.40 of Codex's in the blog. $15 more, 40 days ago.
 fn home(budgets: &str) -> Home {
@@ -88,4 +92,18 @@ fn a_bad_budget_names_its_fault() {
         let run = home(budget).run("limits --check");
         assert!(run.status == 1 && run.stderr.contains(cause), "{}", run.stderr);
     }
+}
+
+#[test]
+fn a_store_that_cannot_be_read_or_holds_no_counts_is_not_free() {
+    let home = home(
+        r#"{ per = "day", usd = 9 }, { per = "day", usd = 9, agent = "opencode" },
+        { per = "day", usd = 9, agent = "codex" }, { per = "day", usd = 9, agent = "cursor" }"#,
+    );
+    home.write(DATABASE, "no database ".repeat(999));
+    let summaries = || each(&home.json("limits"), "costSummary");
+    assert_eq!(summaries(), json!(["≥$4.40 of $9.00", "– of $9.00", "$1.40 of $9.00", "– of $9.00"]));
+    let last_week = SystemTime::now() - Duration::from_secs(7 * 86_400);
+    File::open(home.path(DATABASE)).unwrap().set_modified(last_week).unwrap();
+    assert_eq!(summaries()[0], "$4.40 of $9.00");
 }

@@ -72,3 +72,33 @@ fn broken_settings_and_another_home_are_refused() {
     assert_eq!(home.run("statusline --install --home .").status, 2);
     assert_eq!(home.files("").into_values().collect::<Vec<_>>(), [b"{ \"model\": "]);
 }
+
+#[test]
+fn a_command_that_does_more_than_run_pawtrail_is_the_users() {
+    for rest in ["--color; ~/bin/branch.sh", "--color|cut -c-80", "&&date", "\ndate", "2>log", "--template \"$(date)\""]
+    {
+        let home = Home::new();
+        let theirs = json!({ "type": "command", "command": format!("pawtrail statusline {rest}") });
+        home.write(SETTINGS, json!({ "statusLine": theirs }).to_string());
+        assert!(home.text("statusline --uninstall").contains("is not in"), "{rest}");
+        home.text("statusline --install -jB text");
+        assert!(settings(&home)["statusLine"]["command"].as_str().unwrap().ends_with(" statusline -B text --color"));
+        home.text("statusline --uninstall");
+        assert_eq!(settings(&home)["statusLine"], theirs);
+    }
+}
+
+#[test]
+fn the_original_outlasts_hooks_and_status_line_together() {
+    const LONG: &str = "123456789012345678901234567890";
+    for undoing in [["statusline --uninstall", "hooks uninstall"], ["hooks uninstall", "statusline --uninstall"]] {
+        let (home, original) = (Home::new(), format!(r#"{{"id": {LONG}, "hooks": {{"Stop":[]}}}}"#));
+        home.write(SETTINGS, &original);
+        for step in ["hooks install claude", "statusline --install"].into_iter().chain(undoing) {
+            home.text(step);
+            assert_eq!(text_of(&home, ".claude/settings.json.pawtrail-backup"), original, "{step}");
+            assert!(text_of(&home, SETTINGS).contains(LONG), "{step}");
+        }
+        assert_eq!(text_of(&home, SETTINGS), original);
+    }
+}

@@ -40,13 +40,42 @@ fn codex_windows_go_by_their_length_and_an_expired_one_has_no_percentage() {
 }
 
 #[test]
-fn the_pace_is_the_recent_one_and_is_called_an_estimate() {
+fn a_models_own_limit_is_not_the_accounts() {
     let home = home();
+    let limits = |id: &str, used, resets| json!({ "limit_id": id, "primary": window(used, 300, resets) });
+    codex_reading(&home, "a", 9, limits("codex", 97.0, 60));
+    codex_reading(&home, "a", 5, limits("codex_spark", 2.0, 290));
+    codex_reading(&home, "b", 1, limits("premium", 3.0, 295));
+    assert_eq!(home.json("limits")["quotas"][0]["usedPercent"], 97.0);
+}
+
+#[test]
+fn codexs_pace_does_not_depend_on_when_it_was_scanned() {
+    for scans_between in [false, true] {
+        let home = home();
+        codex_reading(&home, "a", 40, json!({ "primary": window(10.0, 300, 119) }));
+        if scans_between {
+            assert_eq!(home.json("limits")["quotas"][0]["estimatedRunOut"], Value::Null);
+        }
+        // 75% in the window's first 180 minutes leave 60.
+        codex_reading(&home, "a", 0, json!({ "primary": window(75.0, 300, 120) }));
+        assert_eq!(from_now(&home.json("limits")["quotas"][0]["estimatedRunOut"]), 60);
+    }
+}
+
+#[test]
+fn claude_codes_pace_is_the_recent_one_and_is_called_an_estimate() {
+    let home = home();
+    let keep = |minutes_ago: i64, used: f64, resets: i64| {
+        let (at, resets_at) = (millis(*NOW - minutes_ago), millis(*NOW + resets));
+        let reading = json!({ "at": at, "window_minutes": 300, "used_percent": used, "resets_at": resets_at });
+        home.log(format!("{DATA}/claude-quotas.jsonl"), &[reading]);
+    };
     // 10% in the first 140 minutes would last.
-    codex_reading(&home, "a", 40, json!({ "primary": window(10.0, 300, 120) }));
+    keep(40, 10.0, 120);
     assert_eq!(home.json("limits")["quotas"][0]["estimatedRunOut"], Value::Null);
     // 40 more in 40 minutes leave 50 minutes. This reading also puts the reset a minute earlier.
-    codex_reading(&home, "b", 0, json!({ "primary": window(50.0, 300, 119) }));
+    keep(0, 50.0, 119);
     assert_eq!(from_now(&home.json("limits")["quotas"][0]["estimatedRunOut"]), 50);
     assert!(home.text("limits").contains("m (estimate)"));
 }

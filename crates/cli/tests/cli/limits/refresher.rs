@@ -7,6 +7,7 @@ use super::{
 };
 use crate::home::DATA;
 use crate::stores::claude::LOG;
+use crate::stores::opencode::DATABASE;
 
 const COSTS: &str = "--template '{session} {today}'";
 
@@ -61,4 +62,24 @@ fn no_second_scan_starts_while_one_runs_and_no_line_waits_for_it() {
     assert_eq!(fs::read_to_string(home.path("scans")).unwrap(), "\n");
     fs::remove_file(home.path("slow/log.txt")).unwrap();
     refresher_lock(&home);
+}
+
+#[test]
+fn a_store_that_cannot_be_read_makes_todays_cost_a_lower_bound() {
+    let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]);
+    home.write(DATABASE, "no database ".repeat(999));
+    let _lock = scan_once(&home);
+    assert_eq!(line(&home, COSTS, payload(&home)), "$1.50 ≥$1.50");
+    assert_eq!(line(&home, &format!("{COSTS} --agent claude"), payload(&home)), "$1.50 $1.50");
+}
+
+#[test]
+fn a_scan_is_recent_by_the_interval_that_was_asked_for() {
+    let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]);
+    let _lock = scan_once(&home);
+    let done = home.path(format!("{DATA}/statusline/refresh.done"));
+    let ten_minutes_ago = super::in_minutes(-10) * 1000;
+    pawtrail_scan::cache::store(&done, &(ten_minutes_ago, true, Vec::<u8>::new())).unwrap();
+    let costs = |seconds: u32| line(&home, &format!("{COSTS} --refresh-interval {seconds}"), payload(&home));
+    assert_eq!([costs(15), costs(7200)], ["≥$1.50 ≥$1.50", "$1.50 $1.50"]);
 }

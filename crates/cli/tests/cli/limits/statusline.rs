@@ -71,7 +71,7 @@ fn a_session_with_no_transcript_is_free_only_if_claude_code_agrees() {
     let (home, _lock) = scanned_home();
     let new = payload(&home).with("session_id", "new").with("transcript_path", json!(home.path("none.jsonl")));
     assert_eq!(line(&home, "--template {session}", &new), "$0.00");
-    assert_eq!(line(&home, "--template {session}", new.with("cost.total_cost_usd", 2)), "–");
+    assert_eq!(line(&home, "--template '{session} {today}'", new.with("cost.total_cost_usd", 2)), "– ≥$4.40");
     configure(&home, "agents.claude.enabled = false");
     assert_eq!(line(&home, "--template '{session} {today} {block}'", payload(&home)), "– $1.40 – block");
 }

@@ -114,3 +114,11 @@ fn it_gives_way_to_a_held_lock_and_breaks_an_abandoned_one() {
         assert_eq!(fs::metadata(home.path(private)).unwrap().permissions().mode() & 0o777, 0o600);
     }
 }
+
+#[test]
+fn a_file_in_the_locks_place_holds_nothing_up() {
+    let home = Home::new();
+    home.write(".codogotchi/.hook.lock", "");
+    send(&home, "codex", event("Stop", "a"));
+    assert_eq!(states(&home), ["codex a standby"]);
+}

@@ -193,3 +193,57 @@ fn status_says_what_stands_in_the_way() {
     }
     assert_eq!((home.run("hooks install --home .").status, home.run("hooks install aider").status), (2, 2));
 }
+
+#[test]
+fn the_users_empty_keys_stay() {
+    for theirs in [r#"{"version":1,"hooks":{}}"#, r#"{"hooks":{}}"#, "{}"] {
+        let home = Home::new();
+        home.write(".cursor/hooks.json", theirs);
+        home.write(CLAUDE, r#"{"hooks":{"Stop":[]}}"#);
+        home.text("hooks install");
+        let mut edited = read(&home, CLAUDE);
+        edited["deny"] = json!([]);
+        home.write(CLAUDE, edited.to_string());
+        home.text("hooks uninstall");
+        assert_eq!(fs::read_to_string(home.path(".cursor/hooks.json")).unwrap(), theirs);
+        assert_eq!(read(&home, CLAUDE), json!({"hooks": {"Stop": []}, "deny": []}));
+    }
+}
+
+#[test]
+fn a_file_that_pawtrail_made_goes_even_after_a_second_install() {
+    let (home, file) = (Home::new(), ".factory/hooks.json");
+    home.text("hooks install droid");
+    home.write(file, read(&home, file).to_string().replace(&line("droid"), "/old/pawtrail hook droid"));
+    assert!(home.text("hooks install droid").contains("installed in"));
+    home.text("hooks uninstall");
+    assert!(home.files(".factory").is_empty());
+}
+
+#[test]
+fn a_plugin_keeps_its_link_and_an_edited_one_leaves_a_backup() {
+    let (home, link) = (Home::new(), ".config/opencode/plugins/pawtrail.js");
+    home.write("dotfiles/pawtrail.js", home.text("hooks install opencode --print") + "// mine");
+    symlink(home.path("dotfiles/pawtrail.js"), home.place(link)).unwrap();
+    home.text("hooks install opencode pi");
+    assert!(home.path(link).is_symlink() && status(&home, "opencode")["installed"] == true);
+    home.append(".pi/agent/extensions/pawtrail.ts", "// mine");
+    home.text("hooks uninstall pi");
+    let left: Vec<_> = home.files(".pi/agent/extensions").into_iter().collect();
+    assert!(
+        matches!(&left[..], [(name, text)] if name.ends_with("pawtrail.ts.pawtrail-backup") && text.ends_with(b"// mine"))
+    );
+}
+
+#[test]
+fn showing_a_pet_is_no_event() {
+    let home = Home::new();
+    super::send(&home, "claude", event("Stop", "a"));
+    let before = status(&home, "claude")["lastEvent"].take();
+    for _ in 0..2 {
+        home.text("pet show claude");
+        assert_eq!(status(&home, "claude")["lastEvent"], before);
+    }
+    super::send(&home, "claude", event("Stop", "a"));
+    assert!(status(&home, "claude")["lastEvent"].as_str() > before.as_str());
+}

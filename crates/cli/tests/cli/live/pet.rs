@@ -1,7 +1,11 @@
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
 use serde_json::json;
 
 use super::{event, read, rows, send, states};
-use crate::home::Home;
+use crate::home::{CONFIG, Home};
+use crate::stores::{Edit, claude};
 
 fn with_sessions() -> Home {
     let home = Home::new();
@@ -92,4 +96,53 @@ fn a_package_is_installed_listed_and_assigned() {
     assert_eq!([&listed[0]["assignedTo"], &listed[1]["assignedTo"]], [&json!(["default"]), &json!(["codex"])]);
     home.text("pet assign default --agent codex");
     assert_eq!(rows(&home, "windows", &["pet"]), ["tally", "tally"]);
+}
+
+#[test]
+fn the_level_follows_the_ledger_with_no_viewer() {
+    for arguments in ["pet", "sync"] {
+        let home = Home::new().with_log(claude::LOG, &[claude::answer("a", 0, [0, 0, 0, 700_000])]);
+        home.text("pet set rpg on");
+        home.text(arguments);
+        assert_eq!(read(&home, ".codogotchi/rpg-state.json")["level"], 2, "{arguments}");
+    }
+}
+
+#[test]
+fn a_scan_sweeps_the_own_folder_and_never_makes_one() {
+    for arguments in ["sync", "statusline --refresh-for other other.jsonl"] {
+        let home = Home::new();
+        home.text(arguments);
+        assert!(!home.path(".codogotchi").exists());
+        send(&home, "codex", event("Stop", "old"));
+        let prompts = json!({"by_session": {"codex:old": {"summary": "Hi", "updated_at": "2020-01-01T00:00:00Z"}}});
+        home.write(".codogotchi/prompt-attention.json", prompts.to_string());
+        let slice = home.path(".codogotchi/state.d").read_dir().unwrap().next().unwrap().unwrap().path();
+        File::open(&slice).unwrap().set_modified(SystemTime::now() - Duration::from_secs(25 * 3600)).unwrap();
+        home.text(&format!("{arguments} --home ."));
+        assert!(slice.exists());
+        home.text(arguments);
+        assert!(!slice.exists(), "{arguments}");
+        assert_eq!(read(&home, ".codogotchi/prompt-attention.json"), json!({"by_session": {}}));
+    }
+}
+
+#[test]
+fn forget_takes_a_sessions_words_from_the_folder() {
+    for (config, selection) in
+        [("", "--session on"), ("", "--until 2026-12-02"), ("history.enabled = false", "--project shop")]
+    {
+        let home = Home::new().with_log(claude::LOG, &[claude::user("p", 0, "zanzibar")]);
+        home.write(CONFIG, config);
+        let prompt =
+            |session, word: &str| event("UserPromptSubmit", session).with("prompt", word).with("session_title", word);
+        send(&home, "claude", prompt("one", "zanzibar"));
+        send(&home, "claude", event("Stop", "one"));
+        send(&home, "claude", prompt("two", "heron").with("cwd", "/home/ada/blog"));
+        home.text("sync");
+        assert!(home.text(&format!("forget {selection} --yes")).contains("live state of 1 session"), "{selection}");
+        let folder = String::from_utf8(home.files(".codogotchi").into_values().flatten().collect()).unwrap();
+        assert!(!folder.contains("zanzibar") && folder.contains("heron"), "{selection}");
+        assert!(!home.text("live").contains("zanzibar"));
+    }
 }

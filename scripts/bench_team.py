@@ -37,7 +37,7 @@ WHERE relnamespace = 'pawtrail'::regnamespace AND relkind = 'r' ORDER BY 2 DESC"
 
 def run(command: list[str], home: Path, **variables: str) -> str:
     environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "TZ": "UTC", **variables}
-    done = subprocess.run(command, env=environment, cwd=home, capture_output=True, text=True)
+    done = subprocess.run(command, env=environment, cwd=home, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"{command[:4]} exits {done.returncode}: {done.stderr[-500:]}")
     return done.stdout
@@ -144,7 +144,9 @@ def race_pushes(server: Cluster, pawtrail: str, agentsview: str, logs: Path, run
         if local != team:
             raise SystemExit(f"the server has {team}, and the ledger {local}")
         ((sessions,),) = server.sql("theirs", "-c", "SELECT count(*) FROM agentsview.sessions")
-        print(f"  pawtrail pushed {team['calls']:,} calls; agentsview pushed {int(sessions):,} sessions with their text")
+        print(
+            f"  pawtrail pushed {team['calls']:,} calls; agentsview pushed {int(sessions):,} sessions with their text"
+        )
         server.print_sizes("ours")
 
 
@@ -158,7 +160,9 @@ def race_reports(server: Cluster, pawtrail: str, members: int, calls: int, runs:
         server.sql("postgres", "-c", f"ALTER DATABASE pawtrail RENAME TO {database}")
     counts = "SELECT (SELECT sum(calls) FROM pawtrail.day_sum), count(*), (SELECT count(*) FROM pawtrail.day_sum)"
     (held,) = server.sql(database, "-c", f"{counts} FROM pawtrail.quarter_sum")
-    print("report over {:,} calls, {:,} quarter sums and {:,} day sums".format(*map(int, held)), f"of {members} members")
+    print(
+        "report over {:,} calls, {:,} quarter sums and {:,} day sums".format(*map(int, held)), f"of {members} members"
+    )
 
     with tempfile.NamedTemporaryFile("r") as peak:
 
@@ -176,7 +180,10 @@ def race_reports(server: Cluster, pawtrail: str, members: int, calls: int, runs:
                 raise SystemExit(f"the report and the GROUP BY disagree in {zone}")
             we, they = seconds(lambda: report(zone), runs), seconds(lambda: group(zone), runs)
             memory = int(Path(peak.name).read_text()) / 1024
-            print(f"  {zone}: pawtrail {we:.2f} s in {memory:.0f} MiB, GROUP BY {they:.2f} s: {they / we:.1f}x", flush=True)
+            print(
+                f"  {zone}: pawtrail {we:.2f} s in {memory:.0f} MiB, GROUP BY {they:.2f} s: {they / we:.1f}x",
+                flush=True,
+            )
 
         race("UTC")
         race("Asia/Kolkata")

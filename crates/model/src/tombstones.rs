@@ -49,6 +49,14 @@ impl Tombstones {
         *self != before
     }
 
+    pub fn scopes(&self) -> impl Iterator<Item = (Scope, u8)> {
+        self.scopes.iter().map(|(scope, rank)| (*scope, *rank))
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = (Key, Range<Moment>)> {
+        self.gaps.iter().flat_map(|(series, gaps)| gaps.iter().map(|(start, end)| (*series, *start..*end)))
+    }
+
     fn add_scope(&mut self, scope: Scope, rank: u8) {
         self.scopes.entry(scope).and_modify(|known| *known = rank.min(*known)).or_insert(rank);
     }

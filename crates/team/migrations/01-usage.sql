@@ -60,7 +60,19 @@ CREATE TABLE pawtrail.day (
   PRIMARY KEY (member, day)
 );
 
--- The bounds keep one member's rows from breaking a query over everyone's.
+-- Members' rows are added up together, so no row may break such a sum, or have it priced as what it is not.
+CREATE FUNCTION pawtrail.is_sound(
+  shape smallint, input int8, cache_read int8, cache_write int8, cache_write_1h int8, output int8, reasoning int8,
+  web_searches int8, reported_tokens int8, microcredits int8, unsplit_tokens int8, reported_cost numeric
+) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT (input | cache_read | cache_write | cache_write_1h | output | reasoning | coalesce(web_searches, 0)
+      | coalesce(reported_tokens, 0) | coalesce(microcredits, 0) | coalesce(unsplit_tokens, 0)) >> 53 = 0
+    AND cache_write_1h <= cache_write AND reasoning <= output AND coalesce(reported_cost, 0) BETWEEN 0 AND 1e9
+    AND shape = (coalesce(reported_tokens, 0) > 0)::int + 2 * (coalesce(reported_cost, 0) > 0)::int + 4 * (input > 0)::int
+      + 8 * (cache_read > 0)::int + 16 * (cache_write > cache_write_1h)::int + 32 * (cache_write_1h > 0)::int
+      + 64 * (output > 0)::int + 128 * (coalesce(web_searches, 0) > 0)::int
+$$;
+
 CREATE TABLE pawtrail.call (
   at bigint NOT NULL,
   class bigint NOT NULL,
@@ -83,9 +95,10 @@ CREATE TABLE pawtrail.call (
   reported_cost numeric(25, 15),
   PRIMARY KEY (key, member),
   CONSTRAINT in_bounds CHECK (
-    length(key) = 16 AND day = at / 86400000 AND reported_cost <= 1e9 AND (input | cache_read | cache_write) < 1::bigint << 61
-    AND least(at, input, cache_read, cache_write, cache_write_1h, output, reasoning) >= 0
-    AND least(web_searches, reported_tokens, microcredits, unsplit_tokens) >= 0 AND reported_cost >= 0
+    length(key) = 16 AND at >= 0 AND day = at / 86400000 AND pawtrail.is_sound(
+      shape, input, cache_read, cache_write, cache_write_1h, output, reasoning,
+      web_searches, reported_tokens, microcredits, unsplit_tokens, reported_cost
+    )
   )
 );
 CREATE INDEX ON pawtrail.call (day, member);
@@ -112,9 +125,11 @@ CREATE TABLE pawtrail.quarter_sum (
   unsplit_tokens bigint,
   reported_cost numeric,
   CONSTRAINT in_bounds CHECK (
-    reported_cost BETWEEN 0 AND 1e9
-    AND least(at, calls, prompt, input, cache_read, cache_write, cache_write_1h, output, reasoning) >= 0
-    AND least(web_searches, reported_tokens, microcredits, unsplit_tokens) >= 0
+    at >= 0 AND at / 86400000 >= day AND last >= at AND last / 86400000 < day + 31
+    AND calls BETWEEN 1 AND 1e12 AND prompt >= 0 AND pawtrail.is_sound(
+      shape, input, cache_read, cache_write, cache_write_1h, output, reasoning,
+      web_searches, reported_tokens, microcredits, unsplit_tokens, reported_cost
+    )
   )
 );
 CREATE INDEX ON pawtrail.quarter_sum (day, member);

@@ -96,6 +96,17 @@ impl Address {
     pub fn may_be_in(text: &str) -> bool {
         let text = text.to_lowercase();
         ["postgres://", "postgresql://", "password=", "password ="].iter().any(|mark| text.contains(mark))
+            || Self::masked(&text) != text
+    }
+
+    /// Without the password of any URL in it.
+    pub fn masked(text: &str) -> String {
+        let mask = |word: &str| {
+            let (scheme, rest) = word.split_once("://")?;
+            let (login, server) = rest.rsplit_once('@')?;
+            Some(format!("{scheme}://{}:…@{server}", login.split_once(':')?.0))
+        };
+        text.split(' ').map(|word| mask(word).unwrap_or_else(|| word.into())).join(" ")
     }
 
     pub fn has_typed_password(&self) -> bool {

@@ -26,6 +26,8 @@ impl Server {
             transaction.batch_execute(
                 "SET LOCAL idle_in_transaction_session_timeout = '2min'; SET LOCAL lock_timeout = '10min'",
             )?;
+        } else {
+            transaction.batch_execute("SET LOCAL lock_timeout = '10s'")?;
         }
         Ok(transaction)
     }

@@ -42,6 +42,9 @@ impl TeamError {
 }
 
 fn explained(error: &postgres::Error) -> String {
+    if error.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) {
+        return "another session keeps its tables locked; pg_locks shows the database's owner whose it is".into();
+    }
     if let Some(refusal) = error.as_db_error() {
         return refusal.message().into();
     }

@@ -28,4 +28,4 @@ pub use push::{Offer, Plan, Sent, Source};
 pub use read::{Choice, Cuts, Reading, Sum, Taken};
 pub use rows::{Class, Thread};
 pub use schema::Setup;
-pub use scrub::scrubbed;
+pub use scrub::{opaque, scrubbed, without_place};

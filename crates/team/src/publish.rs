@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use pawtrail_model::{Key, Settled};
+use pawtrail_model::{Grain, Key, Settled};
 use postgres::Transaction;
 use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::Type;
@@ -18,7 +18,10 @@ const DAYS: Table = Table { name: "day", columns: &[("day", Type::INT4), ("diges
 /// In the calls that count for a member.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Changes {
+    /// Requests with tokens, as a report counts its calls.
     pub new: u64,
+    /// Sums, and records with no tokens.
+    pub new_others: u64,
     pub corrected: u64,
     pub removed: u64,
 }
@@ -44,16 +47,18 @@ pub fn publish(transaction: &mut Transaction, member: &str, settled: &Settled) -
     let days = replace_digests(transaction, &calls)?;
     let mut held = marks_on(transaction, &days)?;
     let (mut stale, is_changed): (Vec<Key>, HashSet<_>) = (Vec::new(), days.iter().copied().collect());
+    let mut changes = Changes::default();
     calls.retain(|counted| {
         is_changed.contains(&day(counted)) && {
             let before = held.remove(&counted.call.key);
             let differs = before != Some(counted.mark());
             stale.extend(before.filter(|_| differs).map(|_| counted.call.key));
+            let is_call = settled.origin(counted.call.origin).grain == Grain::Request && !counted.call.tokens.is_zero();
+            *if is_call { &mut changes.new } else { &mut changes.new_others } += u64::from(before.is_none());
             differs
         }
     });
-    let changes =
-        Changes { new: (calls.len() - stale.len()) as u64, corrected: stale.len() as u64, removed: held.len() as u64 };
+    (changes.corrected, changes.removed) = (stale.len() as u64, held.len() as u64);
     let stale = stale.into_iter().chain(held.into_keys()).map(|key| key.bits().to_be_bytes().to_vec()).collect_vec();
     Counted::TABLE.delete(transaction, "key", &stale)?;
     // A day's calls then lie together, and its keys go into the index in order.

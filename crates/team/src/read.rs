@@ -62,7 +62,8 @@ pub struct Sum<'a> {
 
 impl<'a> Sum<'a> {
     fn of(row: &'a Row) -> Self {
-        let [slot, session, subagent, last, calls, prompt, is_shared] = std::array::from_fn(|n| AFTER_CALL + n);
+        let [slot, last, calls, prompt, is_shared, _member, _thread, session, subagent] =
+            std::array::from_fn(|n| AFTER_CALL + n);
         Self {
             slot: row.get::<_, i32>(slot) as u32,
             thread: row.get::<_, Option<_>>(session).map(|session| Thread { session, subagent: row.get(subagent) }),
@@ -128,15 +129,16 @@ impl Reading<'_> {
 
         let sum = |column: &str| format!("least(coalesce(sum({column}), 0), {})::int8", i64::MAX);
         let (counts, calls) = (COUNTS.into_iter().map(sum).join(", "), sum("calls"));
-        let (names, by_thread) =
-            if cuts.threads { ("min(session), min(subagent)", "member, thread,") } else { ("NULL, NULL", "") };
+        let (thread, by_thread) =
+            if cuts.threads { ("member, thread", "member, thread,") } else { ("NULL, NULL, NULL, NULL", "") };
         for (table, days) in choice.days.iter().map(place).dedup().into_group_map() {
             let query = format!(
                 "SELECT NULL::bytea, min(at), {counts}, least(coalesce(sum(reported_cost), 0), 1e9)::text,
-                    slot, {names}, max(last), {calls}, max(prompt), false {}
+                    slot, max(last), {calls}, max(prompt), false, {thread} {}
                 GROUP BY slot, {by_thread} shape, width_bucket(at, $9::int8[]), width_bucket(prompt - 1, $10::int8[])",
-                choice.among(table, cuts.threads),
+                choice.among(table),
             );
+            let query = if cuts.threads { with_names(&query) } else { query };
             let mut rows = self.chosen(&query, &Choice { days, ..choice.clone() }, &[&times, &prompts])?;
             while let Some(row) = rows.next()? {
                 each(Sum::of(&row));
@@ -146,15 +148,15 @@ impl Reading<'_> {
     }
 
     /// One by one, and in no order.
-    pub fn calls(&mut self, choice: &Choice, most: i64, mut each: impl FnMut(Sum)) -> Result<(), TeamError> {
+    pub fn calls(&mut self, choice: &Choice, mut each: impl FnMut(Sum)) -> Result<(), TeamError> {
         let query = format!(
-            "SELECT {}, slot, session, subagent, last, calls, prompt,
-                EXISTS (SELECT FROM pawtrail.shared WHERE shared.key = call.key AND shared.member = call.member)
-            {} LIMIT $9",
+            "SELECT {}, slot, last, calls, prompt,
+                EXISTS (SELECT FROM pawtrail.shared WHERE shared.key = call.key AND shared.member = call.member),
+                member, thread {}",
             call_columns(),
-            choice.among(CALLS_AS_SUMS, true)
+            choice.among(CALLS_AS_SUMS)
         );
-        let mut rows = self.chosen(&query, choice, &[&most])?;
+        let mut rows = self.chosen(&with_names(&query), choice, &[])?;
         while let Some(row) = rows.next()? {
             each(Sum::of(&row));
         }
@@ -168,7 +170,7 @@ impl Reading<'_> {
             "SELECT min(quarter) FROM (
                 SELECT at / {QUARTER} AS quarter, sum(sum(calls)) OVER (ORDER BY at / {QUARTER}) AS so_far {} GROUP BY 1
             ) quarters GROUP BY div(so_far, $9::int8) ORDER BY 1 OFFSET 1",
-            choice.among("pawtrail.quarter_sum", false)
+            choice.among("pawtrail.quarter_sum")
         );
         let start = |row: Row| Ok(moment(row.get::<_, i64>(0) * QUARTER));
         let starts: Vec<_> = self.chosen(&query, choice, &[&calls])?.map(start).collect()?;
@@ -178,7 +180,7 @@ impl Reading<'_> {
 
     /// How many of each member's calls another member holds too.
     pub fn shared(&mut self, choice: &Choice) -> Result<Vec<(String, u64)>, TeamError> {
-        let query = format!("SELECT member, count(*) {} GROUP BY 1 ORDER BY 1", choice.among("pawtrail.shared", false));
+        let query = format!("SELECT member, count(*) {} GROUP BY 1 ORDER BY 1", choice.among("pawtrail.shared"));
         Ok(self.chosen(&query, choice, &[])?.map(|row| Ok((row.get(0), row.get::<_, i64>(1) as u64))).collect()?)
     }
 
@@ -198,6 +200,14 @@ impl Reading<'_> {
     }
 }
 
+/// Joined last, since the planner would otherwise take the calls for the smaller side.
+fn with_names(query: &str) -> String {
+    format!(
+        "SELECT chosen.*, session, subagent FROM ({query}) chosen
+        LEFT JOIN pawtrail.thread ON thread.member = chosen.member AND thread.id = chosen.thread"
+    )
+}
+
 impl Choice {
     pub fn within(&self, time: Range<Moment>) -> Self {
         let days =
@@ -206,15 +216,12 @@ impl Choice {
     }
 
     /// A query's `FROM` and `WHERE`.
-    fn among(&self, table: &str, with_names: bool) -> String {
-        let names =
-            "JOIN (SELECT member, id AS thread, session, subagent FROM pawtrail.thread) names USING (member, thread)";
+    fn among(&self, table: &str) -> String {
         // The tables of sums have no such column.
         let threads = if self.threads.is_some() { "thread = ANY ($8)" } else { "$8::int8[] IS NULL" };
         format!(
-            "FROM {table} JOIN unnest($1::text[], $2::int8[], $3::int4[]) taken (member, class, slot) USING (member, class) {}
-            WHERE at >= $4 AND at < $5 AND day = ANY ($6) AND member = ANY ($7) AND {threads}",
-            if with_names { names } else { "" }
+            "FROM {table} JOIN unnest($1::text[], $2::int8[], $3::int4[]) taken (member, class, slot) USING (member, class)
+            WHERE at >= $4 AND at < $5 AND day = ANY ($6) AND member = ANY ($7) AND {threads}"
         )
     }
 }

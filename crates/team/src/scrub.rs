@@ -43,7 +43,7 @@ pub fn scrubbed(batch: Batch, project_name: impl Fn(&str) -> Name) -> Batch {
 
 /// Some agents build an id from a folder, a title or a chat's address. So an id stays only if it is made of numbers,
 /// with one word at most and one random part, as in `ses_4f1cQx` or `agent-a3f9`. Any other goes as a hash.
-fn opaque(id: Name) -> Name {
+pub fn opaque(id: Name) -> Name {
     let is_number = |part: &&str| part.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_word = |part: &&str| part.bytes().all(|byte| byte.is_ascii_alphabetic());
     let is_random = |part: &&str| !is_word(part) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
@@ -56,14 +56,18 @@ fn opaque(id: Name) -> Name {
 }
 
 /// A local model can be named by its file, and a provider by its URL. `vendor/model` is neither.
-fn without_place(name: Name) -> Name {
+pub fn without_place(name: Name) -> Name {
     if let Some((_, rest)) = name.split_once("://") {
         let server = rest.split(['/', '?']).next().unwrap_or_default();
         return format!("…/{}", storable(server.rsplit('@').next().unwrap_or_default())).into();
     }
     let is_path =
         name.starts_with(['/', '~', '.']) || name.contains('\\') || name.contains(":/") || name.contains("//");
-    match is_path {
+    let lower = name.to_lowercase();
+    let is_file =
+        [".gguf", ".ggml", ".safetensors", ".bin", ".onnx", ".llamafile"].iter().any(|end| lower.ends_with(end));
+    let has_home = lower.split('/').rev().skip(1).any(|folder| ["home", "users", "root", ".."].contains(&folder));
+    match is_path || has_home || is_file && name.contains('/') {
         true => format!("…/{}", storable(name.rsplit(['/', '\\']).next().unwrap_or_default())).into(),
         false => storable(&name),
     }
@@ -98,6 +102,9 @@ mod tests {
             ("anthropic/claude-opus-4.5", "anthropic/claude-opus-4.5"),
             ("/home/ada/models/qwen.gguf", "…/qwen.gguf"),
             (r"C:\Users\ada\qwen.gguf", "…/qwen.gguf"),
+            ("models/ada/qwen.GGUF", "…/qwen.GGUF"),
+            ("mnt/home/ada/qwen", "…/qwen"),
+            ("accounts/fireworks/models/kimi", "accounts/fireworks/models/kimi"),
             ("ollama//home/ada/qwen", "…/qwen"),
             ("https://ada:key@gateway.example/v1?key=1", "…/gateway.example"),
         ] {

@@ -136,15 +136,16 @@ fn keep_pushing(context: &mut Context, pusher: &Pusher) -> Result<()> {
 }
 
 fn tell(context: &mut Context, pusher: &Pusher, pushed: &Pushed, time: &str) -> Result<()> {
-    let Pushed { member, changes: Changes { new, corrected, removed } } = pushed;
+    let Pushed { member, changes: Changes { new, new_others, corrected, removed } } = pushed;
     let server = pusher.address().map(ToString::to_string).unwrap_or_default();
     if context.out.format == Format::Json {
-        let figures =
-            json!({ "server": server, "user": member, "new": new, "corrected": corrected, "removed": removed });
+        let figures = json!({ "server": server, "user": member, "new": new, "newOtherRecords": new_others, "corrected": corrected, "removed": removed });
         context.out.json(&figures)?;
     } else {
         let others = [(corrected, "corrected"), (removed, "removed")].into_iter().filter(|(count, _)| **count > 0);
         let others: String = others.map(|(count, how)| format!(", {} {how}", text::count(*count))).collect();
+        let records = (*new_others > 0).then(|| format!(" and {}", text::counted(*new_others, "other record")));
+        let others = records.unwrap_or_default() + &others;
         let line = match pushed.changes == Changes::default() {
             true => format!("{time}{server} is up to date for {member}."),
             false => format!("{time}Pushed to {server} as {member}: {}{others}.", text::counted(*new, "new call")),

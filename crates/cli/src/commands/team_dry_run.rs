@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use pawtrail_engine::model::{Key, Moment, OriginId, Tokens};
+use pawtrail_engine::model::{Key, Moment, OriginId, Tokens, Tombstones};
 use pawtrail_engine::server::{Address, Plan, Sent};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -15,9 +15,7 @@ struct Json<'a> {
     server: Option<String>,
     #[serde(serialize_with = "one_by_one")]
     sources: &'a [Sent],
-    /// The keys of all forgotten records go too.
-    #[serde(rename = "sendsForgottenKeys")]
-    forgotten: bool,
+    forgotten: Option<Value>,
 }
 
 fn one_by_one<S: Serializer>(sent: &[Sent], serializer: S) -> Result<S::Ok, S::Error> {
@@ -36,10 +34,19 @@ fn one_by_one<S: Serializer>(sent: &[Sent], serializer: S) -> Result<S::Ok, S::E
     }))
 }
 
+fn forgotten(tombstones: &Tombstones) -> Value {
+    let calls = tombstones.calls().map(|key| key.to_string());
+    let scopes = tombstones.scopes().map(|(scope, rank)| json!({ "scope": scope, "rank": rank }));
+    let gaps = tombstones.gaps().map(|(series, gap)| {
+        json!({ "series": series.to_string(), "from": gap.start.to_string(), "before": gap.end.to_string() })
+    });
+    json!({ "calls": calls.collect_vec(), "scopes": scopes.collect_vec(), "gaps": gaps.collect_vec() })
+}
+
 pub fn show(context: &mut Context, plan: &Plan, address: Option<&Address>) -> Result<()> {
     let server = address.map(ToString::to_string);
     if context.out.format == Format::Json {
-        let forgotten = plan.tombstones.is_some();
+        let forgotten = plan.tombstones.as_ref().map(forgotten);
         return Ok(context.out.json(&Json { server, sources: &plan.sent, forgotten })?);
     }
     let count = |of: fn(&Sent) -> usize| plan.sent.iter().map(of).sum::<usize>() as u64;
@@ -47,7 +54,7 @@ pub fn show(context: &mut Context, plan: &Plan, address: Option<&Address>) -> Re
     if calls + totals > 0 || context.out.format != Format::Table {
         context.out.table(table(context, plan))?;
     }
-    let (calls, totals) = (text::counted(calls, "call"), text::counted(totals, "running total"));
+    let (calls, totals) = (text::counted(calls, "record"), text::counted(totals, "running total"));
     let mut notes =
         vec![format!("{calls} and {totals} would go to {}.", server.as_deref().unwrap_or("an empty server"))];
     if let replaced @ 1.. = count(|sent| sent.replaces.into()) {

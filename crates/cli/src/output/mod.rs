@@ -169,6 +169,7 @@ pub fn json_writer() -> impl Write {
 }
 
 pub fn error(message: &str) {
+    let message = pawtrail_engine::server::Address::masked(message);
     let lines: Vec<_> = message.lines().map(text::printable).collect();
     let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {}", lines.join("\n"));
 }

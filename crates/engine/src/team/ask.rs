@@ -8,7 +8,7 @@ use super::rebuilt::Rebuilt;
 use super::{Detail, failure};
 use crate::{Engine, EngineError, Snapshot, text};
 
-const MOST_CALLS: u32 = 500_000;
+const MOST_CALLS: u64 = 500_000;
 const CALLS_IN_A_PAGE: i64 = 50_000;
 
 impl Engine {
@@ -23,14 +23,15 @@ impl Engine {
             return Err(EngineError::wrong_call(cause));
         }
         let snapshot = self.ask(|mut question| match detail {
-            Detail::Calls => question.calls(self.filter.time.clone(), MOST_CALLS),
+            Detail::Calls if question.count()? > MOST_CALLS => Ok(None),
+            Detail::Calls => question.calls(self.filter.time.clone()).map(Some),
             _ => question.sums(detail).map(Some),
         })?;
         snapshot.ok_or_else(|| {
             EngineError::WrongCall(format!(
                 "this needs each call by itself, and more than {} match; choose a user, project or session, or get \
                  them all with `pawtrail export --team`",
-                text::count(MOST_CALLS.into())
+                text::count(MOST_CALLS)
             ))
         })
     }
@@ -39,7 +40,7 @@ impl Engine {
     pub fn team_pages<E: From<EngineError>>(&self, mut each: impl FnMut(&Snapshot) -> Result<(), E>) -> Result<(), E> {
         self.ask(|mut question| {
             for time in question.pages(CALLS_IN_A_PAGE)? {
-                if let Some(Err(error)) = question.calls(time, u32::MAX)?.as_ref().map(&mut each) {
+                if let Err(error) = each(&question.calls(time)?) {
                     return Ok(Err(error));
                 }
             }

@@ -5,6 +5,7 @@ mod detail;
 mod push;
 mod question;
 mod rebuilt;
+mod typed;
 
 use std::env;
 use std::path::Path;
@@ -63,6 +64,9 @@ impl Engine {
         members: &[String],
         viewers: &[String],
     ) -> Result<Initialised<'_>, EngineError> {
+        if members.iter().chain(viewers).any(|role| Address::may_be_in(role)) {
+            return Err(EngineError::wrong_call("--member and --viewer take the names of roles, and no address"));
+        }
         let address = self.server(typed)?;
         let done = Server::connect(&address).and_then(|mut server| server.init(members, viewers));
         let (setup, is_changed) = done.map_err(|error| failure(&address, error))?;

@@ -6,11 +6,12 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use pawtrail_model::{AgentId, Moment, Name, OriginId};
 use pawtrail_report::{Alike, Dimension, Filter, Sums};
-use pawtrail_team::{Choice, Cuts, Reading, Taken, TeamError, Thread};
+use pawtrail_team::{Choice, Cuts, Reading, Taken, TeamError, Thread, opaque, without_place};
 
 use super::Detail;
 use super::detail::Stretch;
 use super::rebuilt::{Listed, Rebuilt};
+use super::typed::Typed;
 use crate::uncounted::Uncounted;
 use crate::{Engine, Snapshot, text};
 
@@ -20,6 +21,7 @@ pub struct Question<'a> {
     classes: Vec<Listed>,
     /// The threads that the filter names, each with a class of its member.
     named: Vec<(u32, Name, Option<Name>)>,
+    sessions: Typed,
     /// Over all times. A class's slot is its place in `classes`.
     choice: Choice,
     uncounted: Vec<Uncounted>,
@@ -39,16 +41,23 @@ impl<'a> Question<'a> {
         let uncounted = reading.uncounted()?.into_iter().filter(|(.., agent)| !is_off(agent));
         let uncounted =
             uncounted.map(|(member, machine, agent)| engine.uncounted(agent, machine, Some(member))).collect();
+        let own_models = engine.config.prices.keys().chain(engine.config.aliases.keys());
+        let models = Typed::of(filter.models.iter().chain(own_models), without_place);
+        for model in classes.iter_mut().filter_map(|(_, _, class)| class.origin.model.as_mut()) {
+            *model = models.restored(model).into();
+        }
         let usage = Rebuilt::new(&classes, &engine.price_list()).usage;
         let of_classes = Filter { sessions: Vec::new(), ..filter.clone() };
         let all = (0..).zip(&classes).map(|(slot, (member, id, _))| Taken { member: member.clone(), class: *id, slot });
         let mut taken = all.filter(|class| usage.takes(&of_classes, OriginId(class.slot))).collect_vec();
 
+        let sessions = Typed::of(&filter.sessions, opaque);
         let (mut named, mut threads) = (Vec::new(), None);
         if !filter.sessions.is_empty() {
             let examples: HashMap<_, _> = taken.iter().map(|class| (class.member.as_str(), class.slot)).collect();
             let ids = threads.insert(Vec::new());
-            reading.threads(|member, id, Thread { session, subagent }| {
+            reading.threads(|member, id, thread| {
+                let Thread { session, subagent } = sessions.restored_in(thread);
                 if let Some(slot) = examples.get(member).filter(|_| filter.takes_session(session, subagent)) {
                     named.push((*slot, session.into(), subagent.map(Name::new)));
                     ids.push(id);
@@ -62,7 +71,7 @@ impl<'a> Question<'a> {
         let (shared, setup) = (reading.shared(&choice.within(filter.time.clone()))?, &reading.setup);
         let own_only = format!("the role `{}` is no viewer, so only its own calls count here", setup.role);
         let warnings = (!setup.sees_everyone).then_some(own_only).into_iter().chain(shared_note(&shared)).collect();
-        Ok(Self { engine, reading, classes, named, choice, uncounted, warnings })
+        Ok(Self { engine, reading, classes, named, sessions, choice, uncounted, warnings })
     }
 
     pub fn sums(&mut self, detail: Detail) -> Result<Snapshot, TeamError> {
@@ -79,7 +88,8 @@ impl<'a> Question<'a> {
                 let times = cuts.times.into_iter().chain(edges.iter().copied()).sorted().dedup().collect();
                 self.reading.sums(&choice, &Cuts { times, threads, ..cuts }, |sum| {
                     let mut alike = Alike { call: sum.call, last: sum.last, calls: sum.calls, prompt: sum.prompt };
-                    alike.call.origin = rebuilt.origin(sum.slot, sum.thread);
+                    alike.call.origin =
+                        rebuilt.origin(sum.slot, sum.thread.map(|thread| self.sessions.restored_in(thread)));
                     let period = edges.partition_point(|edge| *edge <= alike.call.at);
                     *cells.entry((alike.call.origin, period)).or_default() += rebuilt.usage.price(&alike);
                 })?;
@@ -116,19 +126,26 @@ impl<'a> Question<'a> {
         self.reading.pages(&self.choice.within(self.engine.filter.time.clone()), calls)
     }
 
-    /// `None` if there are more than `most`.
-    pub fn calls(&mut self, time: Range<Moment>, most: u32) -> Result<Option<Snapshot>, TeamError> {
+    /// Those in the filter's time, from the stored sums where they can tell.
+    pub fn count(&mut self) -> Result<u64, TeamError> {
+        let (mut choice, mut calls) = (self.choice.within(self.engine.filter.time.clone()), 0u64);
+        choice.classes.iter_mut().for_each(|class| class.slot = 0);
+        self.reading.sums(&choice, &Cuts::default(), |sum| calls = calls.saturating_add(sum.calls))?;
+        Ok(calls)
+    }
+
+    pub fn calls(&mut self, time: Range<Moment>) -> Result<Snapshot, TeamError> {
         let mut rebuilt = Rebuilt::new(&self.classes, &self.engine.price_list());
-        self.reading.calls(&self.choice.within(time), i64::from(most) + 1, |sum| {
+        self.reading.calls(&self.choice.within(time), |sum| {
             let mut call = sum.call;
-            call.origin = rebuilt.origin(sum.slot, sum.thread);
+            call.origin = rebuilt.origin(sum.slot, sum.thread.map(|thread| self.sessions.restored_in(thread)));
             if let Some(team) = rebuilt.usage.ownership.team.as_mut().filter(|_| sum.is_shared) {
                 team.shared.insert(call.key);
             }
             rebuilt.usage.settled.calls.push(call);
         })?;
         rebuilt.usage.settled.calls.sort_unstable_by_key(|call| (call.origin, call.at));
-        Ok((rebuilt.usage.settled.calls.len() <= most as usize).then(|| self.snapshot(rebuilt)))
+        Ok(self.snapshot(rebuilt))
     }
 
     fn snapshot(&self, mut rebuilt: Rebuilt) -> Snapshot {

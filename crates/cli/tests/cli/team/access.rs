@@ -92,3 +92,19 @@ fn init_can_be_repeated_and_another_version_is_left_alone() {
         assert!(owner.run(command).stderr.contains("a newer pawtrail"), "{command}");
     }
 }
+
+#[test]
+fn no_row_or_lock_of_one_member_spoils_a_report_unnoticed() {
+    let server = Server::ready();
+    let home = server.home("ada", "pc").with_log(LOG, &answers(0..1));
+    push(&home, "");
+    for table in ["call", "quarter_sum", "day_sum"] {
+        for change in ["web_searches = 1", "output = 1", "input = 9223372036854775807", "input = -1", "reasoning = 1"] {
+            let copy = format!("CREATE TEMP TABLE mine AS TABLE pawtrail.{table}; UPDATE mine SET {change}");
+            let refusal = server.refusal("ada", &format!("{copy}; INSERT INTO pawtrail.{table} TABLE mine"));
+            assert!(refusal.contains("in_bounds"), "{refusal}");
+        }
+    }
+    let _lock = server.locked("ACCESS EXCLUSIVE");
+    assert!(home.run("daily --team").stderr.contains("keeps its tables locked"));
+}

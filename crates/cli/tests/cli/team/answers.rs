@@ -112,7 +112,7 @@ pub fn busy_home(server: &Server) -> Home {
 fn reports_are_the_same_to_the_last_digit_in_any_zone() {
     let server = Server::ready();
     let home = busy_home(&server);
-    push(&home, "");
+    assert_eq!(push(&home, ""), [24 * 60, 0, 0]);
     let totals = home.json("monthly --team")["totals"].take();
     assert!(
         ["totalCost", "unpricedTokens", "coarseTokens", "webSearches"]
@@ -166,4 +166,20 @@ fn an_agent_can_ask_for_the_teams_usage_and_for_nothing_else() {
     assert!(
         client.try_call("limits", json!({})).is_err() && client.try_call("search", json!({ "text": "Done" })).is_err()
     );
+}
+
+#[test]
+fn an_export_of_many_pages_has_each_call_once_and_too_many_are_not_explained() {
+    let server = Server::ready();
+    let home = server.home("ada", "pc").with_log(LOG, &super::answers(0..300));
+    push(&home, "");
+    // Pages are cut by what the sums say, so this makes a page of every few quarters of an hour.
+    server.sql("owner", "UPDATE pawtrail.quarter_sum SET calls = 20000; UPDATE pawtrail.day_sum SET calls = 500001");
+    let keys = |option| {
+        let lines = home.text(&format!("export --only calls {option}"));
+        lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["key"].take()).collect_vec()
+    };
+    assert_eq!((keys("--team").len(), keys("--team")), (300, keys("")));
+    let run = home.run("explain --team");
+    assert!(run.status == 2 && run.stderr.contains("more than 500,000"), "{}", run.stderr);
 }

@@ -35,9 +35,13 @@ fn a_password_is_neither_shown_nor_kept_and_may_come_from_a_private_file() {
     assert!(!fs::read_to_string(home.path(CONFIG)).unwrap().contains("cret") && !server.log().contains("cret"));
 
     home.write("bad.toml", format!("[team]\nurl = {url}"));
-    for (mistake, cause) in
-        [(format!("daily --team {url}"), "--team=URL"), ("daily --config bad.toml".into(), "line 2")]
-    {
+    for (mistake, cause) in [
+        (format!("daily --team {url}"), "--team=URL"),
+        (format!("daily --team {}", url.replace("postgres", "postgresql+psycopg")), "--team=URL"),
+        (format!("team init --member {url}"), "names of roles"),
+        (format!("import {url}"), "ada:…@"),
+        ("daily --config bad.toml".into(), "line 2"),
+    ] {
         let said = home.run(&mistake).stderr;
         assert!(said.contains(cause) && !said.contains("cret"), "{said}");
     }

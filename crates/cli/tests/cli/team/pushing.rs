@@ -106,6 +106,7 @@ fn what_is_forgotten_on_one_machine_leaves_the_server_and_stays_away() {
         push(home, "");
     }
     laptop.text("forget --project merger --usage --yes");
+    assert_eq!(laptop.json("team push --dry-run")["forgotten"]["calls"].as_array().unwrap().len(), 1);
     assert_eq!(push(&laptop, ""), [0, 0, 1]);
     assert!(server.dump().contains("shop") && !server.dump().contains("merger"));
     desk.log(LOG, &answers(2..3));
@@ -131,6 +132,9 @@ fn no_text_title_branch_or_path_leaves_the_machine() {
     for text in shown.into_iter().chain([server.dump()]) {
         assert!(text.contains("shop") && text.contains("qwen.gguf") && !text.contains("private"), "{text}");
     }
+    home.append(CONFIG, "[prices.'/home/private/qwen.gguf']\ninput = 1000000\noutput = 0\n");
+    let own = home.json("daily --team --model /home/private/qwen.gguf --session=-home-private-shop");
+    assert_eq!((&own["totals"]["calls"], &own["totals"]["totalCost"]), (&json!(1), &json!(1.0)));
     for (question, cause) in [("--by branch", "never leave"), ("--by day --project /home/ada", "by name only")] {
         let run = home.run(&format!("report --team {question}"));
         assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
@@ -170,5 +174,5 @@ fn watching_pushes_each_change_and_outlives_a_restart() {
 #[test]
 fn a_dry_run_needs_no_server() {
     let shown = Home::new().with_log(LOG, &answers(0..2)).text("team push --dry-run");
-    assert!(shown.contains("2 calls and 0 running totals would go") && shown.contains("shop"), "{shown}");
+    assert!(shown.contains("2 records and 0 running totals would go") && shown.contains("shop"), "{shown}");
 }

@@ -130,7 +130,11 @@ impl Server {
 
     /// Until it is dropped, every push stops short of its last step, with its calls written.
     pub fn barrier(&self) -> Running {
-        let psql = Running(self.psql("postgres", "pawtrail", "BEGIN; LOCK pawtrail.day_sum IN SHARE MODE"));
+        self.locked("SHARE")
+    }
+
+    pub fn locked(&self, mode: &str) -> Running {
+        let psql = Running(self.psql("postgres", "pawtrail", &format!("BEGIN; LOCK pawtrail.day_sum IN {mode} MODE")));
         self.wait_for("SELECT count(*) FROM pg_locks WHERE relation = 'pawtrail.day_sum'::regclass AND granted", "1");
         psql
     }

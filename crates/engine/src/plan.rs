@@ -18,6 +18,11 @@ impl PlanValue {
 }
 
 impl Engine {
+    /// Each agent that the config gives a plan, with its price.
+    pub fn plans(&self) -> impl Iterator<Item = (AgentId, Usd)> {
+        self.config.agents.iter().filter_map(|(id, settings)| Some((AgentId::new(id), settings.plan?)))
+    }
+
     /// A price that is `given` is for the whole row. Those in the config are each for one agent's calls.
     pub fn plan_value(&self, month: &Row, given: Option<Usd>) -> Option<PlanValue> {
         if let Some(price) = given {
@@ -27,8 +32,7 @@ impl Engine {
         if self.is_team() {
             return None;
         }
-        let plans = self.config.agents.iter().filter_map(|(id, settings)| Some((AgentId::new(id), settings.plan?)));
-        let plans: Vec<_> = plans.filter(|(agent, _)| self.filter.takes_agent(agent)).collect();
+        let plans: Vec<_> = self.plans().filter(|(agent, _)| self.filter.takes_agent(agent)).collect();
         let covered = month.split_by(|part| plans.iter().any(|(agent, _)| agent == part.agent));
         let list_value = covered.iter().filter(|(is_covered, _)| *is_covered).map(|(_, row)| row.sums.cost).sum();
         (!plans.is_empty()).then(|| PlanValue { price: plans.iter().map(|(_, price)| *price).sum(), list_value })

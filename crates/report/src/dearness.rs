@@ -43,8 +43,14 @@ impl CacheUse {
 
 impl Usage {
     pub fn cache_use(&self, filter: &Filter) -> CacheUse {
+        let calls = self.records(filter).collect_vec();
+        let (savings, misses) = rayon::join(|| self.cache_savings(&calls), || self.cache_misses(&calls));
+        CacheUse { misses, ..savings }
+    }
+
+    fn cache_savings(&self, calls: &[&Call]) -> CacheUse {
         let (mut cache, mut all) = (CacheUse::default(), Tokens::default());
-        let calls = self.records(filter).filter(|call| self.tells_its_cache(call));
+        let calls = calls.iter().copied().filter(|call| self.tells_its_cache(call));
         for (origin, run) in &calls.chunk_by(|call| call.origin) {
             let mut pricer = self.tariff(origin).pricer(self.settled.origin(origin).grain);
             for &Call { at, tokens, .. } in run {
@@ -57,7 +63,7 @@ impl Usage {
             }
         }
         let hit_rate = (all.prompt() > 0).then(|| all.cache_read as f64 / all.prompt() as f64);
-        CacheUse { hit_rate, misses: self.cache_misses(&self.records(filter).collect_vec()), ..cache }
+        CacheUse { hit_rate, ..cache }
     }
 
     fn tells_its_cache(&self, call: &Call) -> bool {

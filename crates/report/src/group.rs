@@ -216,14 +216,11 @@ impl Usage {
         [Dimension::Agent, Dimension::Model, Dimension::Project].into_iter().chain(optional.map(|(it, _)| it)).collect()
     }
 
-    /// Where a filter names sessions or projects by a report's own keys, it then gives just those rows' figures.
-    pub fn narrowed_to_whole_keys(&self, filter: Filter) -> Filter {
-        let are_keys = |dimension, named: &[String]| {
-            let keys = if named.is_empty() { Vec::new() } else { self.keys(dimension) };
-            !named.is_empty() && named.iter().all(|name| keys.binary_search(&name.as_str()).is_ok())
-        };
-        let whole_ids = are_keys(Dimension::Session, &filter.sessions);
-        Filter { whole_ids, whole_projects: are_keys(Dimension::Project, &filter.projects), ..filter }
+    /// Where a filter names sessions by a report's own keys, it then gives just those rows' figures.
+    pub fn narrowed_to_whole_ids(&self, filter: Filter) -> Filter {
+        let ids = if filter.sessions.is_empty() { Vec::new() } else { self.keys(Dimension::Session) };
+        let whole_ids = !ids.is_empty() && filter.sessions.iter().all(|id| ids.binary_search(&id.as_str()).is_ok());
+        Filter { whole_ids, ..filter }
     }
 
     /// Calls come in runs of one origin and day, so a run is added up before any table is asked.

@@ -27,7 +27,7 @@ const dollars = (amount) => amount.toLocaleString("en-US", { style: "currency", 
 /**
  * Fails on any error in the page, and on any request for anything but the dashboard itself.
  * @param {string} name
- * @param {(home: Home, open: (path?: string) => Promise<import("playwright-core").Page>) => Promise<void>} body
+ * @param {(home: Home, open: (path?: string, ...options: string[]) => Promise<import("playwright-core").Page>) => Promise<void>} body
  */
 function browsing(name, body) {
   test(name, async () => {
@@ -35,8 +35,9 @@ function browsing(name, body) {
     /** @type {string[]} */
     const faults = [];
     context.setDefaultTimeout(PATIENCE_MS);
-    const open = async (path = "/") => {
-      const [link, page] = [await home.serve(), await context.newPage()];
+    /** An empty path stays on the printed link's page. @param {string[]} options */
+    const open = async (path = "/", ...options) => {
+      const [link, page] = [await home.serve(...options), await context.newPage()];
       page.on("pageerror", (error) => faults.push(error.message));
       page.on("console", (said) => said.text().includes("Content Security Policy") && faults.push(said.text()));
       page.on("request", (request) => {
@@ -45,7 +46,7 @@ function browsing(name, body) {
           faults.push(url.href);
       });
       await page.goto(link.href);
-      await page.goto(link.origin + path);
+      if (path) await page.goto(link.origin + path);
       return page;
     };
     try {
@@ -101,6 +102,87 @@ browsing("the figures and the CSV are the command line's", async (home, open) =>
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("CSV").click()]);
   const sheet = home.run("report", "--by", "day,agent", "--since", "30d", "--format", "csv");
   assert.equal(readFileSync(await download.path(), "utf8"), sheet);
+
+  await page.goto(new URL("/sessions", page.url()).href);
+  const [bySession] = await Promise.all([page.waitForEvent("download"), page.getByText("CSV").click()]);
+  const dearestFirst = home.run("report", "--by", "session,agent,project", "--format", "csv");
+  assert.match(dearestFirst, /\nfeed,.*\ncart,/);
+  assert.equal(readFileSync(await bySession.path(), "utf8"), dearestFirst);
+});
+
+/** One sum of requests, with credits. @param {Home} home */
+function droid(home) {
+  const answer = { type: "message", id: "m", timestamp: new Date(daysAgo(1)), message: { role: "assistant" } };
+  home.append(".factory/sessions/s.jsonl", `${JSON.stringify(answer)}\n`);
+  const settings = { model: "house-coder", tokenUsage: { inputTokens: 5, factoryCredits: 12 } };
+  home.append(".factory/sessions/s.settings.json", JSON.stringify(settings));
+}
+
+browsing("a sum of requests is not counted as a call", async (home, open) => {
+  work(home);
+  droid(home);
+  const page = await open("/?since=all");
+  assert.equal(await page.textContent("#calls"), "8");
+  await page.click("#calls");
+  assert.match(await page.innerText("#others"), /^and 1 record of summed requests/);
+  assert.equal(await page.textContent("h1"), "8 calls");
+  await page.goto(new URL("/calls?agent=droid", page.url()).href);
+  assert.equal(await page.textContent("h1"), "An unknown number of calls");
+});
+
+browsing("a budget's link and --project take the projects below, as a report does", async (home, open) => {
+  for (const project of ["shop", "shop/blog"]) new Claude(home, { project, at: Date.now() - 2000 }).answer("Hi.", CALL);
+  home.append(".config/pawtrail/config.toml", '[[budgets]]\nper = "month"\nusd = 50\nproject = "/home/ada/shop"\n');
+  const page = await open("", "--project", "/home/ada/shop");
+  assert.equal(await page.textContent("#cost .cost"), "$0.90");
+  await page.locator("#limits a", { hasText: "$0.90 of $50.00" }).click();
+  assert.match(await page.innerText("#total"), /^\$0\.90/);
+  await page.goBack();
+  await page.locator(".menu summary.chosen").click();
+  await page.click('.options [title="/home/ada/shop/blog"]');
+  await page.waitForURL(/only-project/);
+  assert.equal(await page.textContent("#cost .cost"), "$0.45");
+  const both = await page.goto(`${page.url()}&project=shop`);
+  assert.equal(both?.status(), 400);
+});
+
+browsing("every figure of the overview leads to what it comes from", async (home, open) => {
+  work(home);
+  droid(home);
+  new Claude(home, { at: Date.now() - 2000 }).answer("Hi.", { ...CALL, read: 50_000 });
+  home.append(".config/pawtrail/config.toml", "[agents.claude]\nplan = 200\n");
+  const page = await open();
+  const overview = page.url();
+  assert.deepEqual(await page.locator(":is(dd, .hero):not(:has(a[href]))").allTextContents(), []);
+  assert.equal(await page.locator(":is(#projection, #cache .hero) > a[href], #misses[href]").count(), 3);
+  for (const link of ["#plan", "#tokens-today", "a.apart"]) {
+    await page.goto(overview);
+    const figure = await page.innerText(link);
+    await page.click(link);
+    await page.waitForURL(/sessions/);
+    assert.ok((await page.innerText(".list .toolbar")).includes(figure), link);
+  }
+  assert.equal(await page.textContent("h1"), "1 session");
+});
+
+browsing("a long list shows its start, and the rest when asked", async (home, open) => {
+  for (let number = 0; number < 40; number++) {
+    const log = new Claude(home, { project: `p${number}`, at: Date.now() - 5000 }).answer("Hi.", CALL);
+    hookState(log, "waiting_for_input", "May I?");
+  }
+  const page = await open();
+  for (const { path, fold, rows, capped } of [
+    { path: "/", fold: "#by-project summary", rows: "#by-project .share", capped: 35 },
+    { path: "/", fold: ".menu summary:text('Project')", rows: ".options [title^='/home']", capped: 30 },
+    { path: "/live", fold: undefined, rows: ".row.live", capped: 30 },
+  ]) {
+    await page.goto(new URL(path, page.url()).href);
+    if (fold) await page.click(fold);
+    assert.equal(await page.locator(rows).count(), capped);
+    await page.locator(".rest:visible", { hasText: `${40 - capped} more` }).click();
+    await page.waitForURL(/unfold/);
+    assert.equal(await page.locator(`${rows}:visible`).count(), 40);
+  }
 });
 
 browsing("a day leads to its sessions, a transcript, a call, its rates and its file", async (home, open) => {

@@ -5,7 +5,8 @@ use pawtrail_engine::model::Moment;
 use pawtrail_engine::report::Dimension;
 use pawtrail_engine::text::{self, ProjectNames};
 
-use crate::place::{ALL_TIME, NAMES, Place, THIS_MONTH, TIMES};
+use crate::capped::Capped;
+use crate::place::{ALL_TIME, NAMES, ONLY_PROJECT, Place, THIS_MONTH, TIMES};
 use crate::view::View;
 use crate::widgets::{self, Icon};
 
@@ -70,13 +71,21 @@ fn ranges(view: &View, place: &Place) -> Markup {
 
 fn menu(view: &View, place: &Place, dimension: Dimension) -> Markup {
     let (key, mut values): (&str, _) = (dimension.into(), view.usage.keys(dimension));
-    let chosen: Vec<_> = place.all(key).collect();
+    let row_key = if dimension == Dimension::Project { ONLY_PROJECT } else { key };
+    // A URL has only one of the two.
+    let chosen_key = if place.has_any(&[key]) { key } else { row_key };
+    let chosen: Vec<_> = place.all(chosen_key).collect();
+    let toggling = |value: &str| match chosen.contains(&value) || chosen_key == row_key {
+        true => place.toggling(chosen_key, value),
+        false => place.without(key).with(row_key, value),
+    };
     values.extend(chosen.iter().filter(|value| !values.contains(value)).collect::<Vec<_>>());
     let projects = ProjectNames::among(values.iter().copied());
     let name = |value| view.engine.key_name(dimension, value, &projects);
-    values.sort_by_cached_key(|value| name(value).to_lowercase());
+    values.sort_by_cached_key(|value| (!chosen.contains(value), name(value).to_lowercase()));
+    let list = Capped::new(&values, place, &format!("{key}-menu"));
     html! {
-        details.menu name="menu" {
+        details.menu name="menu" open[list.is_unfolded] {
             summary.button.chosen[!chosen.is_empty()] {
                 @match chosen[..] {
                     [] => (text::capitalised(dimension)),
@@ -85,13 +94,14 @@ fn menu(view: &View, place: &Place, dimension: Dimension) -> Markup {
                 }
             }
             div.options data-arrows {
-                a href=(place.without(key)) aria-current=[chosen.is_empty().then_some("true")] { "Every " (key) }
-                @for value in values {
-                    a href=(place.toggling(key, value)) title=(value) aria-current=[chosen.contains(&value).then_some("true")] {
+                a href=(place.without(chosen_key)) aria-current=[chosen.is_empty().then_some("true")] { "Every " (key) }
+                @for &value in list.shown {
+                    a href=(toggling(value)) title=(value) aria-current=[chosen.contains(&value).then_some("true")] {
                         @if dimension == Dimension::Agent { (view.badge(value)) }
                         span.line { (name(value)) }
                     }
                 }
+                (list.link_to_rest)
             }
         }
     }

@@ -5,6 +5,7 @@
 //! fetches the page again whenever something has changed.
 
 mod badges;
+mod capped;
 mod filter_bar;
 mod frame;
 mod guard;
@@ -27,7 +28,7 @@ use crate::guard::Guard;
 use crate::place::Place;
 
 /// Writes a report as the command line does.
-pub type WriteCsv = fn(&[Dimension], &Report) -> io::Result<Vec<u8>>;
+pub type WriteCsv = fn(&[Dimension], Report) -> io::Result<Vec<u8>>;
 
 pub struct Dashboard {
     listener: TcpListener,

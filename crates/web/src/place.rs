@@ -11,7 +11,11 @@ use pawtrail_engine::report::{Calendar, Unit};
 
 /// `since` and `until` are days, and `from` and `before` are instants.
 pub const TIMES: [&str; 4] = ["since", "until", "from", "before"];
-pub const NAMES: [&str; 6] = ["agent", "model", "project", "machine", "user", "session"];
+pub const NAMES: [&str; 7] = ["agent", "model", "project", ONLY_PROJECT, "machine", "user", "session"];
+/// A report's own key. `project` is as the option, and so takes the projects below a path too.
+pub const ONLY_PROJECT: &str = "only-project";
+/// Names the one long list that is shown whole.
+pub const UNFOLD: &str = "unfold";
 /// Two more values of `since`.
 pub const ALL_TIME: &str = "all";
 pub const THIS_MONTH: &str = "month";
@@ -20,18 +24,21 @@ pub const THIS_MONTH: &str = "month";
 pub struct Place {
     pub path: String,
     pairs: Vec<(String, String)>,
+    /// The value of [`UNFOLD`], which no link takes along.
+    pub unfolded: Option<String>,
 }
 
 impl Place {
     pub fn at(path: &str) -> Self {
-        Self { path: path.into(), pairs: Vec::new() }
+        Self { path: path.into(), ..Self::default() }
     }
 
     pub fn of(uri: &Uri) -> Self {
         let pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned();
         // With two slashes first, a browser would take the path for another host.
         let path = format!("/{}", uri.path().trim_start_matches(['/', '\\']));
-        Self { path, pairs: pairs.filter(|(_, value)| !value.trim().is_empty()).collect() }
+        let whole = Self { path, pairs: pairs.filter(|(_, value)| !value.trim().is_empty()).collect(), unfolded: None };
+        Self { unfolded: whole.get(UNFOLD).map(Into::into), ..whole.without(UNFOLD) }
     }
 
     pub fn overview_of(selection: &Selection) -> Self {
@@ -48,7 +55,7 @@ impl Place {
         ];
         let pairs =
             lists.into_iter().flat_map(|(key, values)| values.iter().map(move |value| (key.into(), value.clone())));
-        Self { path: "/".into(), pairs: pairs.collect() }
+        Self { path: "/".into(), pairs: pairs.collect(), unfolded: None }
     }
 
     pub fn selection(&self) -> Selection {
@@ -83,7 +90,7 @@ impl Place {
 
     fn keeping(&self, keeps: impl Fn(&str, &str) -> bool) -> Self {
         let pairs = self.pairs.iter().filter(|(key, value)| keeps(key, value));
-        Self { path: self.path.clone(), pairs: pairs.cloned().collect() }
+        Self { path: self.path.clone(), pairs: pairs.cloned().collect(), unfolded: self.unfolded.clone() }
     }
 
     pub fn without(&self, key: &str) -> Self {
@@ -97,6 +104,12 @@ impl Place {
     pub fn with(&self, key: &str, value: impl ToString) -> Self {
         let mut place = self.without(key);
         place.pairs.push((key.into(), value.to_string()));
+        place
+    }
+
+    pub fn with_each(&self, key: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
+        let mut place = self.without(key);
+        place.pairs.extend(values.into_iter().map(|value| (key.into(), value.to_string())));
         place
     }
 

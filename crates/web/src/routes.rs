@@ -102,7 +102,7 @@ fn csv(view: &View, write_csv: WriteCsv) -> Result<Response, EngineError> {
     let keys: Vec<Dimension> = (by.split(',').map(str::parse).collect::<Result<_, _>>())
         .map_err(|_| EngineError::WrongCall(format!("a report cannot be grouped by `{by}`")))?;
     let sheet = view.asking(view.filter(), Detail::By(&keys), |view| {
-        Ok(write_csv(&keys, &view.usage.report(&keys, view.filter(), view.calendar())))
+        Ok(write_csv(&keys, view.usage.report(&keys, view.filter(), view.calendar())))
     })?;
     let name = format!("attachment; filename=\"pawtrail-by-{}.csv\"", by.replace(',', "-"));
     let headers = [(CONTENT_TYPE, "text/csv; charset=utf-8".into()), (CONTENT_DISPOSITION, name)];

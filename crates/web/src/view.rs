@@ -1,13 +1,13 @@
-use std::cell::OnceCell;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use maud::Markup;
 use pawtrail_engine::model::Moment;
-use pawtrail_engine::report::{Calendar, Filter, Row, Unit, Usage};
+use pawtrail_engine::report::{Calendar, Dimension, Filter, Row, Unit, Usage};
 use pawtrail_engine::{Current, Detail, Engine, EngineError, LiveSession, Snapshot};
 
 use crate::badges::Badges;
-use crate::place::{Place, THIS_MONTH};
+use crate::place::{ONLY_PROJECT, Place, THIS_MONTH};
 
 /// All that one request is answered from.
 pub struct View<'a> {
@@ -18,7 +18,7 @@ pub struct View<'a> {
     pub engine: Engine,
     pub place: Place,
     pub badges: Badges,
-    live_sessions: OnceCell<Vec<LiveSession>>,
+    live_sessions: OnceLock<Vec<LiveSession>>,
 }
 
 impl<'a> View<'a> {
@@ -29,7 +29,7 @@ impl<'a> View<'a> {
     }
 
     fn of(current: &'a Current, snapshot: &'a Snapshot, engine: Engine, place: Place) -> Self {
-        let (usage, live_sessions) = (&snapshot.usage, OnceCell::new());
+        let (usage, live_sessions) = (&snapshot.usage, OnceLock::new());
         Self { current, snapshot, usage, badges: Badges::of(&engine, usage), engine, place, live_sessions }
     }
 
@@ -44,7 +44,7 @@ impl<'a> View<'a> {
             return draw(self);
         }
         let snapshot = self.engine.with_filter(filter.clone()).snapshot(detail)?;
-        let engine = self.engine.with_filter(snapshot.usage.narrowed_to_whole_keys(self.filter().clone()));
+        let engine = self.engine.with_filter(snapshot.usage.narrowed_to_whole_ids(self.filter().clone()));
         draw(&View::of(self.current, &snapshot, engine, self.place.clone()))
     }
 
@@ -57,16 +57,32 @@ impl<'a> View<'a> {
         let is_month = view.place.get("since") == Some(THIS_MONTH);
         let whole = if is_month { view.calendar().period(Unit::Month, view.engine.now) } else { Moment::ALWAYS };
         let time = instant("from", whole.start)?..instant("before", whole.end)?;
-        let filter = view.engine.filter_for(view.place.selection())?.within(time);
+        let mut filter = view.engine.filter_for(view.place.selection())?.within(time);
+        if view.place.has_any(&[ONLY_PROJECT]) {
+            if !filter.projects.is_empty() {
+                return Err(EngineError::WrongCall(format!("give `project` or `{ONLY_PROJECT}`, not both")));
+            }
+            (filter.projects, filter.whole_projects) = (view.place.all(ONLY_PROJECT).map(Into::into).collect(), true);
+        }
         if let Some(agent) = filter.agents.iter().find(|agent| !view.engine.reads(agent) && !view.engine.is_team()) {
             return Err(EngineError::WrongCall(format!("`{agent}` is switched off, so its usage is unknown")));
         }
-        view.engine.filter = view.usage.narrowed_to_whole_keys(filter);
+        view.engine.filter = view.usage.narrowed_to_whole_ids(filter);
         Ok(view)
     }
 
     pub fn filter(&self) -> &Filter {
         &self.engine.filter
+    }
+
+    /// This page, for one row of a report by `dimension`.
+    pub fn place_of_row(&self, dimension: Dimension, key: &str) -> Place {
+        match dimension {
+            // The filter names a subfolder or a worktree, and the whole project would be more than the row.
+            Dimension::Project if !self.filter().takes_project(Some(key), None) => self.place.clone(),
+            Dimension::Project => self.place.without("project").with(ONLY_PROJECT, key),
+            _ => self.place.with(dimension.into(), key),
+        }
     }
 
     pub fn calendar(&self) -> &Calendar {

@@ -36,6 +36,20 @@ enum Sort {
     Tokens,
 }
 
+impl Sort {
+    fn default_for(by: &[Dimension]) -> Self {
+        if by[0].unit().is_some() { Self::Key } else { Self::Cost }
+    }
+
+    fn apply(self, rows: &mut [Row]) {
+        match self {
+            Self::Key => {}
+            Self::Cost => rows.sort_by_key(Row::dearest_first),
+            Self::Tokens => rows.sort_by_key(|row| std::cmp::Reverse(row.sums.tokens.total())),
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Json<'a> {
@@ -68,12 +82,8 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     }
     let snapshot = context.ask(Detail::By(&by))?;
     let mut report = snapshot.usage.report(&by, &context.engine.filter, &context.engine.calendar);
-    let sort = arguments.sort.unwrap_or(if by[0].unit().is_some() { Sort::Key } else { Sort::Cost });
-    match sort {
-        Sort::Key => {}
-        Sort::Cost => report.rows.sort_by_key(Row::dearest_first),
-        Sort::Tokens => report.rows.sort_by_key(|row| std::cmp::Reverse(row.sums.tokens.total())),
-    }
+    let sort = arguments.sort.unwrap_or(Sort::default_for(&by));
+    sort.apply(&mut report.rows);
     if arguments.order == Some(if sort == Sort::Key { Order::Desc } else { Order::Asc }) {
         report.rows.reverse();
     }
@@ -90,6 +100,12 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         context.out.table(table(&by, &report))?;
     }
     Ok(context.footnotes(snapshot, &report.totals)?)
+}
+
+/// What `--format csv` writes, in the default order.
+pub fn as_csv(by: &[Dimension], mut report: Report) -> std::io::Result<Vec<u8>> {
+    Sort::default_for(by).apply(&mut report.rows);
+    table(by, &report).into_csv()
 }
 
 pub fn table(by: &[Dimension], report: &Report) -> Table {

@@ -1,8 +1,5 @@
-use std::io;
-
 use anyhow::Result;
 use clap::Args;
-use pawtrail_engine::report::{Dimension, Report};
 use pawtrail_engine::{EngineError, Selection};
 use pawtrail_web::Dashboard;
 
@@ -37,9 +34,5 @@ pub fn run(context: &mut Context, arguments: Arguments, selection: &Selection) -
             output::warning(&format!("cannot start a browser ({error}); open the link yourself"))
         });
     }
-    Ok(dashboard.serve(context.engine.clone(), as_csv)?)
-}
-
-fn as_csv(by: &[Dimension], report: &Report) -> io::Result<Vec<u8>> {
-    grouped::table(by, report).into_csv()
+    Ok(dashboard.serve(context.engine.clone(), grouped::as_csv)?)
 }

@@ -97,7 +97,7 @@ impl Engine {
         Limits { block, ..self.quotas_and_budgets(snapshot) }
     }
 
-    pub(crate) fn quotas_and_budgets(&self, snapshot: &Snapshot) -> Limits {
+    pub fn quotas_and_budgets(&self, snapshot: &Snapshot) -> Limits {
         // Budgets are the user's own, and a team's spending says nothing of them.
         let (budgets, warnings) = if self.is_team() { Default::default() } else { self.budgets(snapshot) };
         Limits { quotas: self.quotas(snapshot), budgets, block: None, warnings }

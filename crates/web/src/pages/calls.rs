@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use pawtrail_engine::prices::Bucket;
-use pawtrail_engine::report::Explained;
+use pawtrail_engine::report::{Explained, Sums};
 use pawtrail_engine::{EngineError, text};
 
 use crate::frame::Page;
@@ -27,7 +27,7 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
         (widgets::notices(&view.notices(&totals)))
         section.card.list {
             div.toolbar {
-                h1 { (text::counted(count as u64, "call")) }
+                (heading(&totals.sums, count))
                 @if count > 0 { span.quiet #total { (text::spent(&totals.sums, true)) } }
             }
             @if shown.is_empty() {
@@ -46,6 +46,17 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
         }
     };
     Ok(Page { title: "Calls".into(), body })
+}
+
+/// Not every listed record is one request.
+fn heading(sums: &Sums, listed: usize) -> Markup {
+    let others = (listed as u64).saturating_sub(sums.calls);
+    html! {
+        h1 { @if text::calls(sums) == text::UNKNOWN { "An unknown number of calls" } @else { (text::counted(sums.calls, "call")) } }
+        @if others > 0 {
+            span.quiet #others { @if sums.calls > 0 { "and " } (text::counted(others, "record")) " of summed requests or of searches alone" }
+        }
+    }
 }
 
 fn call(view: &View, explained: &Explained, is_open: bool) -> Markup {

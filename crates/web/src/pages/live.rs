@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use pawtrail_engine::report::project_name;
 use pawtrail_engine::{EngineError, LiveSession, text};
 
+use crate::capped::Capped;
 use crate::frame::Page;
 use crate::place::Place;
 use crate::view::View;
@@ -13,11 +14,12 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
     let (waiting, others): (Vec<_>, Vec<_>) = view.live_sessions().iter().partition(|session| session.needs_user);
     let body = html! {
         @if view.live_sessions().is_empty() { (widgets::empty("No agent is at work", about_hooks())) }
-        @for (heading, sessions) in [("Waiting for you", &waiting), ("Open sessions", &others)] {
+        @for (name, heading, sessions) in [("waiting", "Waiting for you", &waiting), ("open", "Open sessions", &others)] {
             @if !sessions.is_empty() {
                 section.card.list {
                     div.toolbar { h1 { (heading) } span.quiet { (text::counted(sessions.len() as u64, "session")) } }
-                    div.rows { @for session in sessions { (row(view, session)) } }
+                    @let list = Capped::new(sessions.as_slice(), &view.place, name);
+                    div.rows { @for session in list.shown { (row(view, session)) } (list.link_to_rest) }
                 }
             }
         }

@@ -36,6 +36,7 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
                 div.toolbar {
                     h1 { (text::counted(sessions.len() as u64, "session")) }
                     @if totals.sums.span.is_some() { a.quiet #total href=(view.place.to("/calls")) { (text::spent(&totals.sums, true)) } }
+                    @for (name, figure) in text::figures_apart(&totals.sums) { span.quiet.apart { (name) ": " (figure) } }
                     @if open.is_none() { (widgets::csv_link(&view.place, "session,agent,project")) }
                 }
                 @if sessions.is_empty() {

@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 use pawtrail_engine::model::Tokens;
-use pawtrail_engine::report::{Dimension, Measure, Row, Sums};
+use pawtrail_engine::report::{CacheUse, Dimension, Measure, Row, Sums};
 use pawtrail_engine::text::{self, ProjectNames};
 use pawtrail_engine::{SessionOrder, SessionRow};
 
 use super::size;
+use crate::capped::Capped;
 use crate::pages::sessions;
 use crate::view::View;
 use crate::widgets;
@@ -19,7 +20,7 @@ pub fn top(view: &View, totals: &Row, dimension: Dimension, measure: Measure) ->
     let projects = ProjectNames::of(totals);
     let share = |(key, sums): &(Option<String>, Sums)| {
         let key = key.as_deref().or((dimension == Dimension::Model).then_some("unknown"));
-        let place = key.map(|key| view.place.to("/sessions").with(dimension.into(), key).with("sort", measure));
+        let place = key.map(|key| view.place_of_row(dimension, key).to("/sessions").with("sort", measure));
         let agent = key.filter(|_| dimension == Dimension::Agent);
         html! {
             a.share href=[place] title=[key] {
@@ -31,11 +32,18 @@ pub fn top(view: &View, totals: &Row, dimension: Dimension, measure: Measure) ->
         }
     };
     let (first, rest) = parts.split_at(parts.len().min(TOP));
+    let list = Capped::new(rest, &view.place, dimension.into());
     html! {
         section.card #{ "by-" (dimension) } {
             h2 { (text::capitalised(dimension)) "s" }
             @for row in first { (share(row)) }
-            @if !rest.is_empty() { details.more { summary { (rest.len()) " more" } @for row in rest { (share(row)) } } }
+            @if !rest.is_empty() {
+                details.more open[list.is_unfolded] {
+                    summary { (text::count(rest.len() as u64)) " more" }
+                    @for row in list.shown { (share(row)) }
+                    (list.link_to_rest)
+                }
+            }
         }
     }
 }
@@ -50,28 +58,29 @@ pub fn sessions(view: &View, all: &[SessionRow], order: SessionOrder) -> Markup 
     }
 }
 
-pub fn cache(view: &View, tokens: Tokens) -> Markup {
-    let cache = view.usage.cache_use(view.filter());
+pub fn cache(view: &View, cache: CacheUse, tokens: Tokens) -> Markup {
+    let calls = view.place.to("/calls");
     let unknown = || html! { span.unknown { "unpriced" } };
     html! {
         section.card #cache {
             h2 { "Cache" }
             @if let Some(rate) = cache.hit_rate {
-                p.hero { (format!("{:.0}%", (rate * 100.0).floor())) span { "of prompt tokens came from it" } }
+                p.hero { a href=(calls) { (format!("{:.0}%", (rate * 100.0).floor())) } span { "of prompt tokens came from it" } }
                 (widgets::meter(rate, "fine"))
                 dl.pairs {
                     @match cache.overpaid() {
-                        Some(usd) => div { dt { "Writes cost more than reads saved" } dd { (text::dollars(usd)) } },
+                        Some(usd) => div { dt { "Writes cost more than reads saved" } dd { a href=(calls) { (text::dollars(usd)) } } },
                         None => div {
                             dt { "Saved, after paying for writes" }
-                            dd { (cache.saved().map_or_else(unknown, |usd| html! { (text::dollars(usd)) })) }
+                            dd { a href=(calls) { (cache.saved().map_or_else(unknown, |usd| html! { (text::dollars(usd)) })) } }
                         },
                     }
                 }
-                p.quiet { (text::cache_misses(cache.misses, true)) }
+                // Each session tells its own misses.
+                p.quiet { a #misses href=(view.place.to("/sessions").with("sort", "cost")) { (text::cache_misses(cache.misses, true)) } }
                 dl.pairs.buckets {
                     @for (name, count) in text::BUCKETS.into_iter().zip(text::bucket_counts(tokens)) {
-                        div { dt { (name) } dd { a href=(view.place.to("/calls")) title=(text::count(count)) { (text::short_count(count)) } } }
+                        div { dt { (name) } dd { a href=(calls) title=(text::count(count)) { (text::short_count(count)) } } }
                     }
                 }
             } @else {

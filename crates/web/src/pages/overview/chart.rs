@@ -73,7 +73,7 @@ pub fn draw(view: &View, measure: Measure, stack: Dimension, dimensions: &[Dimen
         ul.legend {
             @for (key, layer) in keys.iter().zip(&series.layers) {
                 @let place = match &layer.key {
-                    LayerKey::Named(name) => Some(view.place.with(stack.into(), name)),
+                    LayerKey::Named(name) => Some(view.place_of_row(stack, name)),
                     _ => None,
                 };
                 li { a href=[place] { (key.mark) (key.name) b { (size(measure, &layer.sums)) } } }

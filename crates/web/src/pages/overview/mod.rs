@@ -5,7 +5,10 @@ mod chart;
 mod heat_map;
 mod now;
 
+use std::thread::{self, ScopedJoinHandle};
+
 use maud::{Markup, html};
+use pawtrail_engine::model::Usd;
 use pawtrail_engine::report::{Dimension, Filter, Measure, Row, Sums};
 use pawtrail_engine::{Detail, EngineError, SessionOrder, text};
 
@@ -26,38 +29,65 @@ fn nothing_found(view: &View) -> Markup {
     html! { (widgets::notices(&view.current.warnings(view.filter()))) (widgets::empty("No agent's logs were found", advice)) }
 }
 
+/// Each part takes its own passes over the ledger, so they are made side by side.
 fn body(view: &View) -> Result<Markup, EngineError> {
-    let (filter, dimensions) = (view.filter(), view.usage.dimensions(view.filter()));
-    let totals = view.usage.report(&[], filter, view.calendar()).totals;
-    let measure = view.choice("measure")?.unwrap_or(Measure::for_totals(&totals.sums));
-    let stack = view.choice("by")?.filter(|by| dimensions.contains(by)).unwrap_or(Dimension::Agent);
-    let order = if measure == Measure::Cost { SessionOrder::Cost } else { SessionOrder::Tokens };
+    let (filter, dimensions) = (view.filter(), &view.usage.dimensions(view.filter()));
+    let (measure, stack) = (view.choice::<Measure>("measure")?, view.choice("by")?);
+    let stack = stack.filter(|by| dimensions.contains(by)).unwrap_or(Dimension::Agent);
     // For a team, the sessions and the cache would take a pass over every call.
-    let own_sessions = || view.engine.sessions(view.usage, view.current.archive().ok().as_deref(), order);
-    let sessions = (!view.engine.is_team()).then(own_sessions).transpose()?;
-    Ok(html! {
-        h1.unseen { "Overview" }
-        (view.asking(&Filter::default(), Detail::OverviewAndProjection, |view| Ok(now::draw(view)))?)
-        (filter_bar::draw(view))
-        (widgets::notices(&view.notices(&totals)))
-        @if totals.sums.span.is_none() {
-            section.card { (widgets::empty("No calls match", filter_bar::widening(view))) }
-        } @else {
-            section.card #usage {
-                (figures(view, &totals, sessions.as_ref().map(Vec::len)))
-                (chart::draw(view, measure, stack, &dimensions))
+    let is_own = !view.engine.is_team();
+    thread::scope(|scope| {
+        let now =
+            scope.spawn(|| view.asking(&Filter::default(), Detail::OverviewAndProjection, |view| Ok(now::draw(view))));
+        let cache = is_own.then(|| scope.spawn(|| view.usage.cache_use(filter)));
+        let totals = view.usage.report(&[], filter, view.calendar()).totals;
+        let measure = measure.unwrap_or(Measure::for_totals(&totals.sums));
+        let order = if measure == Measure::Cost { SessionOrder::Cost } else { SessionOrder::Tokens };
+        let chart = totals.sums.span.map(|_| scope.spawn(move || chart::draw(view, measure, stack, dimensions)));
+        let year = scope.spawn(move || heat_map::draw(view, measure));
+        let own_sessions = || view.engine.sessions(view.usage, view.current.archive().ok().as_deref(), order);
+        let sessions = is_own.then(own_sessions).transpose()?;
+        let (filters, notices) = (filter_bar::draw(view), view.notices(&totals));
+        Ok(html! {
+            h1.unseen { "Overview" }
+            (finished(now)?)
+            (filters)
+            (widgets::notices(&notices))
+            @if let Some(chart) = chart {
+                section.card #usage { (figures(view, &totals, sessions.as_ref().map(Vec::len))) (finished(chart)) }
+                div.cards { @for dimension in dimensions { (breakdown::top(view, &totals, *dimension, measure)) } }
+                @if let Some((sessions, cache)) = sessions.as_ref().zip(cache) {
+                    div.cards.wide-first {
+                        (breakdown::sessions(view, sessions, order))
+                        (breakdown::cache(view, finished(cache), totals.sums.tokens))
+                    }
+                }
+            } @else {
+                section.card { (widgets::empty("No calls match", filter_bar::widening(view))) }
             }
-            div.cards { @for dimension in &dimensions { (breakdown::top(view, &totals, *dimension, measure)) } }
-            @if let Some(sessions) = &sessions {
-                div.cards.wide-first { (breakdown::sessions(view, sessions, order)) (breakdown::cache(view, totals.sums.tokens)) }
-            }
-        }
-        (heat_map::draw(view, measure))
-        p.footnote { "Cost is list value: what the API would charge, not your bill." }
+            (finished(year))
+            p.footnote { "Cost is list value: what the API would charge, not your bill." }
+        })
     })
 }
 
-fn figures(view: &View, Row { sums, .. }: &Row, sessions: Option<usize>) -> Markup {
+fn finished<T>(part: ScopedJoinHandle<T>) -> T {
+    part.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// The agents that add to one of [`text::figures_apart`].
+fn agents_behind<'a>(totals: &Row<'a>, figure: &str) -> Vec<&'a str> {
+    let adds_to_it = |sums: Sums| {
+        // Once any reported cost is shown, all of it is.
+        let sums = Sums { has_bare_cost: sums.extras.reported.cost > Usd::ZERO, ..sums };
+        text::figures_apart(&sums).iter().any(|(name, _)| *name == figure)
+    };
+    let agents = totals.split_by(|part| part.agent.as_str()).into_iter();
+    agents.filter(|(_, row)| adds_to_it(row.sums)).map(|(agent, _)| agent).collect()
+}
+
+fn figures(view: &View, totals: &Row, sessions: Option<usize>) -> Markup {
+    let sums = &totals.sums;
     let earlier = view.usage.period_before(view.filter(), view.calendar(), view.engine.now);
     let against = |measure: Measure| {
         html! {
@@ -84,7 +114,9 @@ fn figures(view: &View, Row { sums, .. }: &Row, sessions: Option<usize>) -> Mark
             }
             @if let Some(count) = sessions { div { dt { "Sessions" } dd { a #sessions href=(to_sessions) { (text::count(count as u64)) } } } }
             div { dt { "Calls" } dd { a #calls href=(to_calls) { (text::calls(sums)) } } }
-            @for (name, figure) in text::figures_apart(sums) { div { dt { (name) } dd { (figure) } } }
+            @for (name, figure) in text::figures_apart(sums) {
+                div { dt { (name) } dd { a.apart href=(to_sessions.with_each("agent", agents_behind(totals, name))) { (figure) } } }
+            }
         }
     }
 }

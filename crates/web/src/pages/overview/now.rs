@@ -1,8 +1,9 @@
 //! What am I spending, how near is my limit, and who waits for me? No filter changes these.
 
 use maud::{Markup, html};
+use pawtrail_engine::model::Moment;
 use pawtrail_engine::report::{Filter, PACE_DAYS, Unit};
-use pawtrail_engine::{Level, Limits, Overview, text};
+use pawtrail_engine::{Engine, Level, Limits, text};
 
 use crate::pages::live;
 use crate::place::Place;
@@ -12,45 +13,51 @@ use crate::widgets;
 const MOST_LIVE: usize = 3;
 
 pub fn draw(view: &View) -> Markup {
-    let overview = view.engine.with_filter(Filter::default()).overview(view.snapshot);
+    let engine = view.engine.with_filter(Filter::default());
     html! {
         div.cards.now {
-            (spending(view, &overview))
-            @if !view.engine.is_team() { (limits(view, &overview.limits)) (waiting(view)) }
+            (spending(view, &engine))
+            @if !view.engine.is_team() { (limits(view, &engine.quotas_and_budgets(view.snapshot))) (waiting(view)) }
         }
     }
 }
 
-fn spending(view: &View, overview: &Overview) -> Markup {
+fn spending(view: &View, unfiltered: &Engine) -> Markup {
     let (calendar, now) = (view.calendar(), view.engine.now);
     let sessions_of = |unit| Place::at("/sessions").during(&calendar.period(unit, now), calendar).with("sort", "cost");
     let projection = view.usage.month_projection(&Filter::default(), calendar, now);
+    let pace = Place::at("/sessions").during(&(now.plus(-PACE_DAYS * Moment::DAY)..now), calendar).with("sort", "cost");
+    let [today, week, month] = [Unit::Day, Unit::Week, Unit::Month]
+        .map(|unit| view.usage.report(&[], &unfiltered.filter.within(calendar.period(unit, now)), calendar).totals);
     let figures = html! {
         p.hero {
-            a #today href=(sessions_of(Unit::Day)) { (widgets::cost(&overview.today.sums)) }
-            span { (text::tokens(&overview.today.sums)) " tokens" }
+            a #today href=(sessions_of(Unit::Day)) { (widgets::cost(&today.sums)) }
+            span { a #tokens-today href=(sessions_of(Unit::Day).with("sort", "tokens")) { (text::tokens(&today.sums)) " tokens" } }
         }
         dl.pairs {
-            div { dt { "This week" } dd { a href=(sessions_of(Unit::Week)) { (widgets::cost(&overview.week.sums)) } } }
-            div { dt { "This month" } dd { a #month href=(sessions_of(Unit::Month)) { (widgets::cost(&overview.month.sums)) } } }
+            div { dt { "This week" } dd { a href=(sessions_of(Unit::Week)) { (widgets::cost(&week.sums)) } } }
+            div { dt { "This month" } dd { a #month href=(sessions_of(Unit::Month)) { (widgets::cost(&month.sums)) } } }
             div {
                 dt { "By the month's end " small { "estimate" } }
                 @match projection {
                     Some(usd) => dd #projection title={ "This month so far, and the rest at the pace of the last " (PACE_DAYS) " days" } {
-                        "≈ " (text::about_dollars(usd))
+                        a href=(pace) { "≈ " (text::about_dollars(usd)) }
                     },
                     None => dd.unknown title="It takes some days of priced calls" { "not known yet" },
                 }
             }
-            @if let Some(plan) = overview.plan {
-                div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { (text::dollars(plan.list_value)) } }
+            @if let Some(plan) = unfiltered.plan_value(&month, None) {
+                @let agents = unfiltered.plans().map(|(agent, _)| agent).filter(|agent| unfiltered.reads(agent));
+                @let place = sessions_of(Unit::Month).with_each("agent", agents);
+                @let place = place.has_any(&["agent"]).then_some(place);
+                div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { a #plan href=[place] { (text::dollars(plan.list_value)) } } }
             }
         }
     };
     html! {
         section.card #spending {
             h2 { "Spent today" }
-            @if overview.all_time.sums.span.is_some() { (figures) } @else { p.hero.unknown { (text::UNKNOWN) } }
+            @if view.usage.has_call(&unfiltered.filter) { (figures) } @else { p.hero.unknown { (text::UNKNOWN) } }
             @if let Some(note) = view.current.snapshot.silent_agents_note(&Filter::default()) { p.quiet { (note) } }
         }
     }

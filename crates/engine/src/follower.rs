@@ -82,14 +82,14 @@ impl Scans {
         if engine.is_team() {
             return self.count_minutes(engine);
         }
-        // Watching starts first, so that nothing written during a scan is missed.
-        let mut watch = engine.watch_stores();
-        let mut of_config = None;
         // A first copy of the conversations takes many times as long as counting.
         if self.follow == Follow::UsageAndHistory && engine.history_is_on() {
             let copying = Err("conversations are still being copied".into());
             self.publish(&engine, engine.refresh(&()), copying, Vec::new());
         }
+        // Watching starts before the next scan, so that nothing written during it is missed.
+        let mut watch = engine.watch_stores();
+        let mut of_config = None;
         while self.latest.strong_count() > 0 {
             let of_watch = watch.as_ref().err().map(|error| format!("{error}; figures are renewed once a minute"));
             let (snapshot, archive) = self.scan(&engine);

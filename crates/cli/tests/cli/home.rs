@@ -40,6 +40,15 @@ impl Drop for Running {
     }
 }
 
+pub struct Lock(File);
+
+/// Closing is not enough: a process that another test is starting holds a copy of the file for a moment.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        self.0.unlock().unwrap();
+    }
+}
+
 impl Home {
     pub fn new() -> Self {
         Self { folder: tempfile::tempdir().unwrap(), variables: BTreeMap::new() }
@@ -80,6 +89,13 @@ impl Home {
 
     pub fn append(&self, below: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
         File::options().create(true).append(true).open(self.place(below)).unwrap().write_all(bytes.as_ref()).unwrap();
+    }
+
+    /// Waits for a lock that pawtrail takes, and holds it.
+    pub fn lock(&self, below: impl AsRef<Path>) -> Lock {
+        let file = File::create(self.place(below)).unwrap();
+        file.lock().unwrap();
+        Lock(file)
     }
 
     /// Appends a line for each value.

@@ -9,7 +9,6 @@ mod refresher;
 mod statusline;
 mod statusline_counts;
 
-use std::fs::File;
 use std::io::Write;
 use std::process::{Child, Stdio};
 use std::sync::LazyLock;
@@ -17,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::home::{CONFIG, DATA, Home, Run};
+use crate::home::{CONFIG, DATA, Home, Lock, Run};
 use crate::stores::{Edit, claude, codex, millis};
 
 /// The minute in which the tests began, as the stores count minutes.
@@ -86,14 +85,12 @@ fn line(home: &Home, arguments: &str, input: impl ToString) -> String {
 }
 
 /// While this is held, it is as if a refresher ran, and none starts.
-fn refresher_lock(home: &Home) -> File {
-    let lock = File::create(home.place(format!("{DATA}/statusline/refresh.lock"))).unwrap();
-    lock.lock().unwrap();
-    lock
+fn refresher_lock(home: &Home) -> Lock {
+    home.lock(format!("{DATA}/statusline/refresh.lock"))
 }
 
 /// Runs one refresher to its end, for another session, and lets no more start.
-fn scan_once(home: &Home) -> File {
+fn scan_once(home: &Home) -> Lock {
     home.text("statusline --refresh-for other other.jsonl");
     refresher_lock(home)
 }

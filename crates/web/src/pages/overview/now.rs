@@ -26,7 +26,8 @@ fn spending(view: &View, unfiltered: &Engine) -> Markup {
     let (calendar, now) = (view.calendar(), view.engine.now);
     let sessions_of = |unit| Place::at("/sessions").during(&calendar.period(unit, now), calendar).with("sort", "cost");
     let projection = view.usage.month_projection(&Filter::default(), calendar, now);
-    let pace = Place::at("/sessions").during(&(now.plus(-PACE_DAYS * Moment::DAY)..now), calendar).with("sort", "cost");
+    let [first, last] = [now.plus(-PACE_DAYS * Moment::DAY), now].map(|at| calendar.period(Unit::Day, at));
+    let pace = Place::at("/sessions").during(&(first.start..last.end), calendar).with("sort", "cost");
     let [today, week, month] = [Unit::Day, Unit::Week, Unit::Month]
         .map(|unit| view.usage.report(&[], &unfiltered.filter.within(calendar.period(unit, now)), calendar).totals);
     let figures = html! {

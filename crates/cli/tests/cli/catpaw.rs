@@ -143,7 +143,7 @@ fn exactly_the_budget_of_bytes_passes() {
 fn a_scan_without_the_lock_answers_and_saves_nothing() {
     let (home, options) = (new_home(), format!("{ON} --data-dir data"));
     assert_eq!(outcome(&home, &options), (FIXTURE_TOKENS, 0));
-    let lock = home.lock("data/snapshots.lock");
+    let _lock = home.lock("data/snapshots.lock");
     change(&home, "DELETE FROM ui_sdk_messages WHERE conversation_id = 'c2'");
     assert_eq!(outcome(&home, &options), (FIXTURE_TOKENS - 60, 0));
     // A failed read shows which snapshot was saved last.

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{answer, codex_call, configure, home_with, line, payload, run_line, scan_once, start_line};
-use crate::home::{CONFIG, DATA, Home};
+use crate::home::{CONFIG, DATA, Home, Lock};
 use crate::stores::Edit;
 use crate::stores::claude::LOG;
 
-fn scanned_home() -> (Home, std::fs::File) {
+fn scanned_home() -> (Home, Lock) {
     let home = home_with("").with_log(LOG, &[answer("old", 3000, 4), answer("a", 40, 1), answer("b", 10, 1)]);
     codex_call(&home, "t");
     let lock = scan_once(&home);

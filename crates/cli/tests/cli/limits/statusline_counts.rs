@@ -1,12 +1,12 @@
 //! The line holds what `daily`, `session` and `blocks` say, whether or not its cache answers.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use super::{NOW, answer, codex_call, configure, home_with, payload, run_line, scan_once, zone_at};
-use crate::home::{DATA, Home, lines};
+use crate::home::{DATA, Home, Lock, lines};
 use crate::stores::Edit;
 use crate::stores::claude::{LOG, MODEL, cost_state, user};
 
@@ -16,7 +16,7 @@ const PARENT: &str = ".claude/projects/-home-ada-shop/parent.jsonl";
 
 struct Session {
     home: Home,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Session {

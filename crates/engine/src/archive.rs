@@ -205,7 +205,7 @@ impl Engine {
         let excluded = self.excluded_projects();
         let takes = self.thread_filter(filter);
         Within::new(&archive.threads, filter.time.clone(), |thread| {
-            self.reads(&thread.agent) && !is_among(thread, &excluded) && takes(thread)
+            self.is_switched_on(thread.agent.as_str()) && !is_among(thread, &excluded) && takes(thread)
         })
     }
 

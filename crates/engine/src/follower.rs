@@ -31,7 +31,7 @@ pub struct Current {
     /// Its `now` is the time of the scan.
     pub engine: Engine,
     /// With `--team` it is empty, and [`Engine::snapshot`] gives one for each question.
-    pub snapshot: Arc<Snapshot>,
+    pub snapshot: Snapshot,
     pub version: u64,
     archive: Result<Mutex<Archive>, String>,
     warnings: Vec<String>,
@@ -141,7 +141,7 @@ impl Scans {
     ) {
         let Some(latest) = self.latest.upgrade() else { return };
         self.version += 1;
-        let (snapshot, archive) = (Arc::new(snapshot), archive.map(Mutex::new));
+        let archive = archive.map(Mutex::new);
         let current = Arc::new(Current { engine: engine.clone(), snapshot, version: self.version, archive, warnings });
         // The earlier one is freed outside the lock.
         let _earlier = latest.current.lock().expect("no one panics with the lock").replace(current.clone());

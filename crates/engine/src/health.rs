@@ -100,7 +100,7 @@ impl Engine {
 
     fn health_of(&self, agent: &'static Agent, sums: Sums, snapshot: &Snapshot) -> AgentHealth {
         let id = AgentId::new(agent.id);
-        let is_on = self.targets.iter().any(|target| target.agent.id == agent.id);
+        let is_on = self.is_switched_on(agent.id);
         let roots = if is_on {
             snapshot.roots.clone()
         } else {

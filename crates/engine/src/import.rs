@@ -77,7 +77,7 @@ impl Engine {
 
     /// Adds the rows of Cursor's usage CSV that the ledger lacks and was not told to forget.
     pub fn import_cursor_usage(&self, usage: CursorUsage) -> Result<Imported, EngineError> {
-        if !self.targets.iter().any(|target| target.agent.id == CURSOR.id) {
+        if !self.is_switched_on(CURSOR.id) {
             return Err(EngineError::wrong_call(
                 "Cursor is switched off in the config, so no report would show its usage",
             ));

@@ -225,8 +225,8 @@ impl Engine {
         PriceList::new(own, Catalogue::stored_in(&self.data_dir))
     }
 
-    pub fn reads(&self, agent: &AgentId) -> bool {
-        self.targets.iter().any(|target| target.agent.id == agent.as_str())
+    pub fn is_switched_on(&self, agent: &str) -> bool {
+        self.targets.iter().any(|target| target.agent.id == agent)
     }
 
     pub fn home(&self) -> &Path {

@@ -10,7 +10,7 @@ use crate::Engine;
 impl Engine {
     /// Whether a source of the ledger's is part of answers.
     pub(crate) fn counts(&self, machines: &Machines, source: &SourceName, machine: MachineId) -> bool {
-        self.reads(&source.agent) && !self.is_superseded(machines, source, machine)
+        self.is_switched_on(source.agent.as_str()) && !self.is_superseded(machines, source, machine)
     }
 
     /// It is a restored backup's state of a snapshot that is read here now.

@@ -40,7 +40,9 @@ impl Scope {
             machines: list(&self.machine).map(Into::into).collect(),
             ..Selection::default()
         })?;
-        if let Some(agent) = asked.agents.iter().find(|agent| !engine.reads(agent) && !engine.is_team()) {
+        if let Some(agent) =
+            asked.agents.iter().find(|agent| !engine.is_switched_on(agent.as_str()) && !engine.is_team())
+        {
             return Err(EngineError::WrongCall(format!("{agent} is switched off in pawtrail's config")));
         }
         let mut narrowed = engine.clone();

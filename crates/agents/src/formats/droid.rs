@@ -185,7 +185,7 @@ impl Reader for SessionTotal {
         // For other providers, Droid guesses it from the length of the text.
         let reasoning = Count::or_zero(usage.thinking_tokens.filter(|_| provider == Some("openai")));
         let tokens = Counts { input, cache_read, cache_write, cache_write_1h: 0, output, reasoning }.into();
-        let microcredits = (usage.factory_credits.unwrap_or_default() * 1e6).round() as u64;
+        let microcredits = json::microcredits(usage.factory_credits);
         let is_fork = session.is_fork && session.caller.is_none();
         let is_mixed = answers.models.iter().any(|used| Some(used.as_str()) != model);
         let doubt = is_fork.then_some(Doubt::UnclearFork).or(is_mixed.then_some(Doubt::MixedModels));

@@ -39,7 +39,7 @@ pub fn cells(sums: &Sums) -> [Cell; 15] {
     let known = |count| if text::lacks_counts(sums) { Cell::Unknown } else { Cell::Count(count) };
     let if_any = |count: u64, cell: Cell| if count > 0 { cell } else { Cell::Blank };
     [
-        if sums.calls == 0 && sums.span.is_some() { Cell::Unknown } else { Cell::Count(sums.calls) },
+        if text::lacks_calls(sums) { Cell::Unknown } else { Cell::Count(sums.calls) },
         known(tokens.input),
         known(tokens.output),
         known(tokens.cache_write),

@@ -118,7 +118,7 @@ impl Engine {
         for held in ledger.held(&machines).map_err(failed)? {
             let machine = &machines[held.machine.index()];
             let is_taken = is_taken(machine) && self.filter.takes_agent(&held.name.agent);
-            if !(is_taken && self.reads(&held.name.agent)) {
+            if !(is_taken && self.is_switched_on(held.name.agent.as_str())) {
                 continue;
             }
             let lacks_counts = self.lacks_counts(&held.name.agent, held.content);

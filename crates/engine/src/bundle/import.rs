@@ -125,7 +125,7 @@ impl Engine {
                 known[0].name
             ));
         }
-        for agent in agents.iter().filter(|id| !self.targets.iter().any(|target| target.agent.id == id.as_str())) {
+        for agent in agents.iter().filter(|id| !self.is_switched_on(id.as_str())) {
             merged.warnings.push(match self.agent(agent.as_str()) {
                 Ok(_) => format!("the calls of {agent} are kept, but count only with `agents.{agent}.enabled = true`"),
                 Err(_) => format!("the calls of {agent} are kept, but count only with its plugin or a newer pawtrail"),

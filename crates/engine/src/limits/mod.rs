@@ -106,10 +106,6 @@ impl Engine {
     pub(crate) fn stores_no_counts(&self, agent: &str) -> bool {
         self.agent(agent).is_ok_and(|agent| !agent.keeps.contains(&Keeps::Tokens))
     }
-
-    pub(crate) fn is_switched_on(&self, agent: &str) -> bool {
-        self.targets.iter().any(|target| target.agent.id == agent)
-    }
 }
 
 /// Keeps the blocks that may still be running.

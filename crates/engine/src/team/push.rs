@@ -50,7 +50,7 @@ impl Engine {
         let machines = ledger.machines(&self.configured_machines)?;
         let mut offer = Offer { sources: Vec::new(), tombstones: ledger.tombstones()? };
         for held in ledger.held(&machines)? {
-            if self.reads(&held.name.agent) && self.filter.takes_agent(&held.name.agent) {
+            if self.is_switched_on(held.name.agent.as_str()) && self.filter.takes_agent(&held.name.agent) {
                 let machine = &machines[held.machine.index()];
                 let project =
                     |cwd: &str| Name::new(project_name(snapshot.usage.ownership.project_of(held.machine, cwd)));

@@ -48,7 +48,7 @@ fn spending(view: &View, unfiltered: &Engine) -> Markup {
                 }
             }
             @if let Some(plan) = unfiltered.plan_value(&month, None) {
-                @let agents = unfiltered.plans().map(|(agent, _)| agent).filter(|agent| unfiltered.reads(agent));
+                @let agents = unfiltered.plans().map(|(agent, _)| agent).filter(|agent| unfiltered.is_switched_on(agent.as_str()));
                 @let place = sessions_of(Unit::Month).with_each("agent", agents);
                 @let place = place.has_any(&["agent"]).then_some(place);
                 div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { a #plan href=[place] { (text::dollars(plan.list_value)) } } }

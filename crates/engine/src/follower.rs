@@ -10,6 +10,8 @@ use pawtrail_report::Filter;
 
 use crate::{Archive, Engine, EngineError, Snapshot};
 
+const STILL_COPYING: &str = "conversations are still being copied";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Follow {
     Usage,
@@ -42,6 +44,11 @@ impl Current {
     pub fn archive(&self) -> Result<MutexGuard<'_, Archive>, EngineError> {
         let archive = self.archive.as_ref().map_err(|cause| EngineError::Failure(cause.clone()))?;
         Ok(archive.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Whether it has no archive only because the next one will be the first with it.
+    pub fn is_copying(&self) -> bool {
+        self.archive.as_ref().is_err_and(|cause| cause == STILL_COPYING)
     }
 
     pub fn warnings(&self, filter: &Filter) -> Vec<String> {
@@ -84,8 +91,7 @@ impl Scans {
         }
         // A first copy of the conversations takes many times as long as counting.
         if self.follow == Follow::UsageAndHistory && engine.history_is_on() {
-            let copying = Err("conversations are still being copied".into());
-            self.publish(&engine, engine.refresh(&()), copying, Vec::new());
+            self.publish(&engine, engine.refresh(&()), Err(STILL_COPYING.into()), Vec::new());
         }
         // Watching starts before the next scan, so that nothing written during it is missed.
         let mut watch = engine.watch_stores();

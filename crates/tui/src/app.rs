@@ -1,5 +1,6 @@
 //! Which pane is in front, and what keys do on all of them.
 
+use std::collections::VecDeque;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
@@ -9,25 +10,27 @@ use pawtrail_engine::live::{Folder, Slice};
 use pawtrail_engine::model::Moment;
 use pawtrail_engine::{Current, Engine, EngineError};
 use ratatui::Frame;
+use ratatui::buffer::Buffer;
 use ratatui::crossterm::event::Event;
-use ratatui::crossterm::event::KeyCode::{BackTab, Backspace, Char, Enter, Esc, F, Tab as TabKey};
+use ratatui::crossterm::event::KeyCode::{Backspace, Char, Enter, Esc, F};
 use ratatui::layout::Rect;
-use strum::VariantArray;
 
 use crate::canvas::{Canvas, Cut};
-use crate::input::{Input, cycled, letter};
-use crate::panes::{Panes, Place, Request, Session, Tab};
+use crate::input::{Input, letter};
+use crate::panes::{Panes, Place, Request};
 use crate::prose::Prose;
 use crate::scope::{Narrowing, Scope};
 use crate::sheet::Sheet;
-use crate::theme::{ACCENT, CAUTION, PLAIN};
+use crate::theme::ACCENT;
 use crate::view::View;
-use crate::{Wake, chrome};
+use crate::{Wake, chrome, resume};
 
 /// How often the hooks' files are looked at.
 const TICK: Duration = Duration::from_secs(1);
 
-pub enum Exit {
+pub enum Outcome {
+    Done,
+    TooEarly,
     Quit,
     Resume(Box<Command>),
 }
@@ -44,6 +47,10 @@ pub struct App {
     message: Option<String>,
     /// What the hooks had reported when the view's live sessions were made, and when they were last looked at.
     slices: Option<(Vec<Slice>, Moment)>,
+    /// What was typed and has yet to take effect.
+    typed: VecDeque<Input>,
+    /// These two are of the last frame.
+    screen: Rect,
     targets: Vec<(Rect, Input)>,
     has_colour: bool,
 }
@@ -58,6 +65,8 @@ impl App {
             sheet: None,
             message: engine.first_copy_notice(),
             slices: None,
+            typed: VecDeque::new(),
+            screen: Rect::ZERO,
             targets: Vec::new(),
             has_colour,
         })
@@ -67,9 +76,10 @@ impl App {
         self.panes.live.folder()
     }
 
-    pub fn show(&mut self, current: Arc<Current>) {
+    pub fn show(&mut self, current: Arc<Current>, now: Moment) {
         self.slices = None;
         self.look_at(current);
+        self.tick(now);
     }
 
     fn look_at(&mut self, current: Arc<Current>) {
@@ -107,47 +117,72 @@ impl App {
         self.panes.live.until_next_frame().filter(|_| self.panes.shows_pets()).map_or(TICK, |next| next.min(TICK))
     }
 
-    pub fn input_of(&self, event: Event) -> Option<Input> {
-        Input::of(event, &self.targets)
+    /// Whether that means anything. The mouse aims at what is in sight and quitting needs nothing, so neither waits.
+    pub fn hear(&mut self, event: Event) -> bool {
+        let inputs = Input::of(&event, &self.targets);
+        let Some(last) = inputs.last() else { return false };
+        let is_searching =
+            self.panes.takes_as_text(last) || self.typed.iter().any(|it| it.tab(self.panes.tab).is_some());
+        if matches!(event, Event::Mouse(_)) || *last == Input::Control('c') || *last == letter('q') && !is_searching {
+            self.typed.clear();
+        }
+        self.typed.extend(inputs);
+        true
     }
 
-    pub fn act(&mut self, input: Input) -> Option<Exit> {
-        self.message = None;
-        if input == Input::Control('c') {
-            return Some(Exit::Quit);
-        }
-        if let Some(sheet) = &mut self.sheet {
-            let offer = if sheet.scroll(&input) { None } else { self.sheet.take()?.offer };
-            return offer.filter(|_| input == Input::Key(Enter)).map(Exit::Resume);
-        }
-        let tab = self.panes.tab;
-        match input {
-            _ if self.panes.takes_as_text(&input) => self.panes.search.edit(&input),
-            Input::Key(Char('q')) => return Some(Exit::Quit),
-            Input::Key(Char('?') | F(1)) => self.sheet = Some(chrome::help()),
-            Input::Key(Char('/')) | Input::Control('k') => self.panes.go(Tab::Search),
-            Input::Key(Char(digit @ '1'..='6')) => self.panes.go(Tab::VARIANTS[digit as usize - '1' as usize]),
-            Input::Key(TabKey) => self.panes.go(cycled(Tab::VARIANTS, tab, 1)),
-            Input::Key(BackTab) => self.panes.go(cycled(Tab::VARIANTS, tab, -1)),
-            Input::Tab(tab) => self.panes.go(tab),
-            Input::Key(Esc | Backspace) => self.go_back(),
-            Input::Key(Char('!')) => {
-                let view = self.view.as_ref()?;
-                self.sheet = Some(chrome::all_notices(self.panes.front(view).notices(view)));
+    /// Acts on what was typed, up to the first key that has to wait.
+    pub fn catch_up(&mut self) -> Outcome {
+        while let Some(input) = self.typed.pop_front() {
+            match self.act(&input) {
+                Outcome::Done => {}
+                Outcome::TooEarly => {
+                    self.typed.push_front(input);
+                    return Outcome::TooEarly;
+                }
+                exit => return exit,
             }
-            _ if self.panes.is_scoped() && self.scope.choose_time(&input) => {
+        }
+        Outcome::Done
+    }
+
+    fn act(&mut self, input: &Input) -> Outcome {
+        self.message = None;
+        match (input, input.tab(self.panes.tab)) {
+            (Input::Control('c'), _) => return Outcome::Quit,
+            _ if self.sheet.is_some() => return self.act_on_sheet(input),
+            _ if self.panes.takes_as_text(input) => self.panes.search.edit(input),
+            (_, Some(tab)) => self.panes.go(tab),
+            (Input::Key(Char('q')), _) => return Outcome::Quit,
+            (Input::Key(Char('?') | F(1)), _) => self.sheet = Some(chrome::help()),
+            (Input::Key(Esc | Backspace), _) => self.go_back(),
+            _ if self.panes.is_scoped() && self.scope.choose_time(input) => {
                 // A day that was drilled into would hide the choice.
                 let steps = self.scope.steps.drain(..).zip(self.trail.drain(..));
                 (self.scope.steps, self.trail) = steps.filter(|(step, _)| matches!(step, Narrowing::Key(..))).unzip();
                 self.rescope();
             }
-            _ => {
-                let view = self.view.as_ref()?;
-                let request = self.panes.front(view).act(view, &input)?;
-                self.grant(request);
-            }
+            _ => return self.act_on_pane(input),
         }
-        None
+        Outcome::Done
+    }
+
+    fn act_on_sheet(&mut self, input: &Input) -> Outcome {
+        self.lay_out();
+        let offer = self.sheet.take_if(|sheet| !sheet.scroll(input)).and_then(|sheet| sheet.offer);
+        offer.filter(|_| *input == Input::Key(Enter)).map_or(Outcome::Done, Outcome::Resume)
+    }
+
+    fn act_on_pane(&mut self, input: &Input) -> Outcome {
+        self.lay_out();
+        let Some(view) = &self.view else { return Outcome::TooEarly };
+        let pane = self.panes.front(view);
+        let request = match input {
+            Input::Key(Char('!')) => Some(Request::Show(chrome::all_notices(pane.notices(view)))),
+            Input::Key(_) if pane.is_behind() => return Outcome::TooEarly,
+            _ => pane.act(view, input),
+        };
+        request.into_iter().for_each(|request| self.grant(request));
+        Outcome::Done
     }
 
     fn go_back(&mut self) {
@@ -170,15 +205,26 @@ impl App {
                 self.rescope();
             }
             Request::Read(transcript) => self.panes.read(*transcript),
-            Request::Resume(session) => self.sheet = self.view.as_ref().map(|view| resuming(view, &session)),
+            Request::Resume(session) => self.sheet = self.view.as_ref().map(|view| resume::offer(view, &session)),
             Request::Show(sheet) => self.sheet = Some(sheet),
             Request::Say(message) => self.message = Some(message),
         }
     }
 
     pub fn draw(&mut self, frame: &mut Frame) {
-        let screen = frame.area();
-        let (mut canvas, mut area) = (Canvas::new(frame.buffer_mut(), self.has_colour), screen);
+        self.screen = frame.area();
+        let Canvas { cursor, targets, .. } = self.paint(frame.buffer_mut());
+        self.targets = targets;
+        cursor.into_iter().for_each(|place| frame.set_cursor_position(place));
+    }
+
+    /// The frame that a slower typist would have seen. How far a page goes, for one, is settled by drawing.
+    fn lay_out(&mut self) {
+        self.paint(&mut Buffer::empty(self.screen));
+    }
+
+    fn paint<'a>(&mut self, buffer: &'a mut Buffer) -> Canvas<'a> {
+        let (mut canvas, mut area) = (Canvas::new(buffer, self.has_colour), self.screen);
         chrome::header(&mut canvas, area.cut_top(1), self.panes.tab, self.view.as_ref());
         let footer = area.cut_bottom((area.height > 3).into());
         if let Some(message) = &self.message {
@@ -200,30 +246,9 @@ impl App {
         }
         if let Some(sheet) = &mut self.sheet {
             canvas.cursor = None;
-            sheet.draw(&mut canvas, screen);
+            sheet.draw(&mut canvas, self.screen);
         }
         canvas.finish();
-        let cursor = canvas.cursor;
-        self.targets = canvas.targets;
-        cursor.into_iter().for_each(|place| frame.set_cursor_position(place));
-    }
-}
-
-/// Asks first, since the dashboard ends.
-fn resuming(view: &View, session: &Session) -> Sheet {
-    let sheet = |paragraphs| Sheet::new("Resume", paragraphs);
-    let engine = view.engine.with_filter(session.filter());
-    let resumption = match engine.resumption(&view.current.snapshot, &session.id) {
-        Ok(resumption) => resumption,
-        Err(cause) => return sheet(vec![Prose::new(&cause.to_string(), CAUTION)]),
-    };
-    let line = Prose::new(&resumption.shell_line(), ACCENT);
-    match engine.resuming(&resumption, "here is the command") {
-        Ok(agent) => {
-            let mut sheet = sheet(vec![Prose::new("Leave the dashboard, and run this?", PLAIN), line]);
-            sheet.offer = Some(Box::new(agent));
-            sheet
-        }
-        Err(cause) => sheet(vec![Prose::new(&cause.to_string(), CAUTION), line]),
+        canvas
     }
 }

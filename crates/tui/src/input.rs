@@ -1,7 +1,10 @@
 //! What the user did, by key or by mouse.
 
-use ratatui::crossterm::event::{Event, KeyCode, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind};
+use ratatui::crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::layout::{Position, Rect};
+use strum::VariantArray;
 
 use crate::panes::Tab;
 
@@ -26,30 +29,53 @@ pub const fn letter(letter: char) -> Input {
 }
 
 impl Input {
-    /// Of the `targets` under a click, the one that was drawn last takes it.
-    pub fn of(event: Event, targets: &[(Rect, Self)]) -> Option<Self> {
+    pub fn of(event: &Event, targets: &[(Rect, Self)]) -> Vec<Self> {
         match event {
-            Event::Key(key) if key.kind == KeyEventKind::Release => None,
-            Event::Key(key) => Some(match key.code {
-                // Windows reports AltGr as both.
-                KeyCode::Char(letter) if key.modifiers - KeyModifiers::SHIFT == KeyModifiers::CONTROL => {
-                    Self::Control(letter)
-                }
-                code => Self::Key(code),
-            }),
-            Event::Paste(text) => Some(Self::Paste(text)),
-            Event::Mouse(mouse) => match mouse.kind {
-                MouseEventKind::ScrollUp => Some(Self::Wheel(-LINES_A_NOTCH)),
-                MouseEventKind::ScrollDown => Some(Self::Wheel(LINES_A_NOTCH)),
-                MouseEventKind::Down(MouseButton::Left) => {
-                    let place = Position::new(mouse.column, mouse.row);
-                    targets.iter().rfind(|(area, _)| area.contains(place)).map(|(_, input)| input.clone())
-                }
-                MouseEventKind::Down(MouseButton::Right) => Some(Self::Key(KeyCode::Esc)),
-                _ => None,
-            },
+            Event::Key(key) if key.kind != KeyEventKind::Release => Self::of_key(key),
+            Event::Paste(text) => vec![Self::Paste(text.clone())],
+            Event::Mouse(mouse) => Self::of_mouse(mouse, targets).into_iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Windows reports AltGr as Control and Alt together, and that is neither.
+    fn of_key(key: &KeyEvent) -> Vec<Self> {
+        match (key.code, key.modifiers - KeyModifiers::SHIFT) {
+            // An Enter that was typed before the terminal was taken over.
+            (KeyCode::Char('j'), KeyModifiers::CONTROL) => vec![Self::Key(KeyCode::Enter)],
+            (KeyCode::Char(letter), KeyModifiers::CONTROL) => vec![Self::Control(letter)],
+            // A key that follows Esc closely comes as one with Alt.
+            (code @ (KeyCode::Char(_) | KeyCode::Enter | KeyCode::Tab), KeyModifiers::ALT) => {
+                vec![Self::Key(KeyCode::Esc), Self::Key(code)]
+            }
+            (code, _) => vec![Self::Key(code)],
+        }
+    }
+
+    /// Of the `targets` under a click, the one that was drawn last takes it.
+    fn of_mouse(mouse: &MouseEvent, targets: &[(Rect, Self)]) -> Option<Self> {
+        match mouse.kind {
+            MouseEventKind::ScrollUp => Some(Self::Wheel(-LINES_A_NOTCH)),
+            MouseEventKind::ScrollDown => Some(Self::Wheel(LINES_A_NOTCH)),
+            MouseEventKind::Down(MouseButton::Left) => {
+                let place = Position::new(mouse.column, mouse.row);
+                targets.iter().rfind(|(area, _)| area.contains(place)).map(|(_, input)| input.clone())
+            }
+            MouseEventKind::Down(MouseButton::Right) => Some(Self::Key(KeyCode::Esc)),
             _ => None,
         }
+    }
+
+    /// The tab that it goes to.
+    pub fn tab(&self, from: Tab) -> Option<Tab> {
+        Some(match self {
+            Self::Key(KeyCode::Char('/')) | Self::Control('k') => Tab::Search,
+            Self::Key(KeyCode::Char(digit @ '1'..='6')) => Tab::VARIANTS[*digit as usize - '1' as usize],
+            Self::Key(KeyCode::Tab) => cycled(Tab::VARIANTS, from, 1),
+            Self::Key(KeyCode::BackTab) => cycled(Tab::VARIANTS, from, -1),
+            Self::Tab(tab) => *tab,
+            _ => return None,
+        })
     }
 
     /// How many lines down. To either end is as far as the type goes.

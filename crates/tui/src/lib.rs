@@ -2,7 +2,8 @@
 //!
 //! Keys, scans and searches wake one loop. The `App` holds a `View` of the latest scan, and a `Pane` for each tab. A
 //! pane asks the engine when the view or its own question changes, and keeps the answer; a frame only lays out the part
-//! of it that is visible, on a `Canvas`, which also notes what a click on each place would do.
+//! of it that is visible, on a `Canvas`, which also notes what a click on each place would do. A key that comes before
+//! what it acts on waits for that, so typing ahead gives what waiting would.
 
 mod app;
 mod canvas;
@@ -11,6 +12,7 @@ mod input;
 mod list;
 mod panes;
 mod prose;
+mod resume;
 mod scope;
 mod sheet;
 mod terminal;
@@ -27,13 +29,14 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 use std::{io, thread};
 
+use pawtrail_engine::model::Moment;
 use pawtrail_engine::{Engine, Follow, Follower};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event};
 use signal_hook::consts::{SIGINT, SIGTERM};
 pub use terminal::with_terminal;
 
-use self::app::{App, Exit};
+use self::app::{App, Outcome};
 
 /// How soon the keyboard is let go after the dashboard has ended.
 const KEYBOARD_PATIENCE: Duration = Duration::from_millis(500);
@@ -68,32 +71,37 @@ fn attend(terminal: &mut DefaultTerminal, engine: Engine, has_colour: bool) -> i
 
     let mut has_changed = true;
     while !is_told_to_end.load(Ordering::Relaxed) {
-        if app.tick(jiff::Timestamp::now().into()) || has_changed {
+        if app.tick(now()) || has_changed {
             terminal.draw(|frame| app.draw(frame))?;
         }
         has_changed = false;
         // All that has come is handled before the next frame, so that a held key never runs behind.
         for wake in wakes.recv_timeout(app.patience()).into_iter().chain(wakes.try_iter()) {
             match wake {
-                Wake::Terminal(event) => match event? {
-                    Event::Resize(..) => {}
-                    event => match app.input_of(event).map(|input| app.act(input)) {
-                        Some(Some(Exit::Quit)) => return Ok(None),
-                        Some(Some(Exit::Resume(agent))) => return Ok(Some(*agent)),
-                        Some(None) => {}
-                        None => continue,
-                    },
-                },
-                Wake::Scanned => app.show(follower.wait()),
+                Wake::Terminal(Ok(Event::Resize(..))) => {}
+                Wake::Terminal(event) => {
+                    if !app.hear(event?) {
+                        continue;
+                    }
+                }
+                Wake::Scanned => app.show(follower.wait(), now()),
                 Wake::Searched => {}
                 Wake::ScansEnded => {
                     return Err(io::Error::other("scanning has stopped, so the figures would go stale"));
                 }
             }
-            has_changed = true;
+            match app.catch_up() {
+                Outcome::Quit => return Ok(None),
+                Outcome::Resume(agent) => return Ok(Some(*agent)),
+                Outcome::Done | Outcome::TooEarly => has_changed = true,
+            }
         }
     }
     Ok(None)
+}
+
+fn now() -> Moment {
+    jiff::Timestamp::now().into()
 }
 
 /// It lives on the follower's thread, and so also tells of that thread's end.

@@ -1,48 +1,70 @@
 //! What is too much for a real terminal: every size, and thousands of keys. The command's own tests drive one.
 
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 
 use pawtrail_engine::{Engine, Follow, Follower, Options};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
-use ratatui::crossterm::event::KeyCode;
+use ratatui::crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Rect;
+use tempfile::TempDir;
 
-use crate::app::App;
-use crate::input::{Input, letter};
+use crate::Wake;
+use crate::app::{App, Outcome};
 use crate::prose::Prose;
 use crate::theme::PLAIN;
 
 /// On the fixtures' home, with all time chosen.
-fn with_app(has_colour: bool, test: impl FnOnce(&mut App)) {
-    let (data, home) =
-        (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/home"));
-    let options = Options { home: Some(home), data_dir: Some(data.path().into()), ..Options::default() };
-    let engine = Engine::new(Options { timezone: Some("UTC".into()), ..options }).unwrap();
-    let (scanned, scans) = mpsc::channel();
-    let mut app = App::new(&engine, has_colour, mpsc::channel().0).unwrap();
-    let follower = Follower::start(engine, Follow::UsageAndHistory, move |it| _ = scanned.send(it.version));
-    scans.iter().find(|version| *version > 1);
-    app.show(follower.wait());
-    app.tick(follower.wait().engine.now);
-    app.act(Input::Time(5));
-    test(&mut app);
+struct Driven {
+    app: App,
+    searches: Receiver<Wake>,
+    _data: TempDir,
 }
 
-fn screen(app: &mut App, width: u16, height: u16) -> String {
-    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
-    terminal.draw(|frame| app.draw(frame)).unwrap().buffer.content.iter().map(|cell| cell.symbol()).collect()
-}
+impl Driven {
+    fn new(has_colour: bool) -> Self {
+        let (data, home) =
+            (tempfile::tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/home"));
+        let options = Options { home: Some(home), data_dir: Some(data.path().into()), ..Options::default() };
+        let engine = Engine::new(Options { timezone: Some("UTC".into()), ..options }).unwrap();
+        let ((scanned, scans), (waker, searches)) = (mpsc::channel(), mpsc::channel());
+        let mut app = App::new(&engine, has_colour, waker).unwrap();
+        let follower = Follower::start(engine, Follow::UsageAndHistory, move |it| _ = scanned.send(it.is_copying()));
+        scans.iter().find(|is_copying| !is_copying);
+        app.show(follower.wait(), crate::now());
+        let mut driven = Self { app, searches, _data: data };
+        driven.press("TTT");
+        driven
+    }
 
-fn press(app: &mut App, keys: &str) {
-    for key in keys.chars() {
-        app.act(match key {
-            '\n' => Input::Key(KeyCode::Enter),
-            '\t' => Input::Key(KeyCode::Tab),
-            '\x1b' => Input::Key(KeyCode::Esc),
-            key => letter(key),
-        });
+    fn screen(&mut self, width: u16, height: u16) -> String {
+        let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+        terminal.draw(|frame| self.app.draw(frame)).unwrap().buffer.content.iter().map(|cell| cell.symbol()).collect()
+    }
+
+    fn send(&mut self, event: Event) {
+        self.app.hear(event);
+        while matches!(self.app.catch_up(), Outcome::TooEarly) {
+            self.searches.recv().unwrap();
+        }
+    }
+
+    fn press(&mut self, keys: &str) {
+        for key in keys.chars() {
+            let code = match key {
+                '\n' => KeyCode::Enter,
+                '\t' => KeyCode::Tab,
+                '\x1b' => KeyCode::Esc,
+                key => KeyCode::Char(key),
+            };
+            self.send(Event::Key(code.into()));
+        }
+    }
+
+    fn click(&mut self, column: u16, row: u16) {
+        let kind = MouseEventKind::Down(MouseButton::Left);
+        self.send(Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
     }
 }
 
@@ -59,40 +81,35 @@ fn every_pane_draws_at_every_size() {
         ("6", "found of"),
         ("?", "Everywhere"),
     ];
-    with_app(true, |app| {
-        for (keys, sign) in panes {
-            press(app, keys);
-            for (width, height) in
-                itertools::iproduct!([0, 1, 2, 4, 5, 6, 9, 13, 27, 40, 72, 101], (0..16).chain([24, 33]))
-            {
-                screen(app, width, height);
-            }
-            let large = screen(app, 250, 70);
-            assert!(large.contains(sign), "{large}");
+    let mut driven = Driven::new(true);
+    for (keys, sign) in panes {
+        driven.press(keys);
+        for (width, height) in itertools::iproduct!([0, 1, 2, 4, 5, 6, 9, 13, 27, 40, 72, 101], (0..16).chain([24, 33]))
+        {
+            driven.screen(width, height);
         }
-    });
+        let large = driven.screen(250, 70);
+        assert!(large.contains(sign), "{large}");
+    }
 }
 
 #[test]
 fn no_run_of_keys_and_clicks_breaks_it() {
     let keys: Vec<_> = "12356/\t\t\n\n\n\n\x1b\x1bjjkgGb hhllmstTnpL!a".chars().collect();
-    with_app(false, |app| {
-        let mut state = 7_u64;
-        let mut below = |limit: usize| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            (state >> 33) as usize % limit
-        };
-        for _ in 0..1500 {
-            match below(8) {
-                0 => _ = app.act([Input::Row, Input::Bar, Input::Choice][below(3)](below(12))),
-                1 | 2 => _ = screen(app, below(130) as u16, below(40) as u16),
-                _ => press(app, &keys[below(keys.len())].to_string()),
-            }
+    let (mut driven, mut state) = (Driven::new(false), 7_u64);
+    let mut below = |limit: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        ((state >> 33) as usize % limit) as u16
+    };
+    for _ in 0..1500 {
+        match below(8) {
+            0 => driven.click(below(60), below(20)),
+            1 | 2 => _ = driven.screen(below(130), below(40)),
+            _ => driven.press(&keys[usize::from(below(keys.len()))].to_string()),
         }
-        press(app, "\x1b");
-        app.act(Input::Tab(crate::panes::Tab::Overview));
-        assert!(screen(app, 80, 24).contains("Spent"));
-    });
+    }
+    driven.press("\x1b\x1b\x1b\x1b1");
+    assert!(driven.screen(80, 24).contains("Spent"));
 }
 
 #[test]

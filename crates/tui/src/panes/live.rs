@@ -63,7 +63,7 @@ fn row(view: &View, live: &LiveSession, now: Moment) -> Row<(String, Option<Stri
 
 impl Pane for Live {
     fn renew(&mut self, view: &View) {
-        let now = jiff::Timestamp::now().into();
+        let now = crate::now();
         let pool = self.viewer.tick(now);
         let columns = vec![
             Column::label("State", 0),

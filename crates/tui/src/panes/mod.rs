@@ -41,6 +41,11 @@ pub trait Pane {
     fn act(&mut self, view: &View, input: &Input) -> Option<Request>;
     fn hints(&self) -> &'static [Hint];
 
+    /// Whether what it has drawn is not yet the answer to what was typed.
+    fn is_behind(&self) -> bool {
+        false
+    }
+
     fn notices<'a>(&'a self, view: &'a View) -> &'a [String] {
         &view.totals().1
     }

@@ -95,26 +95,24 @@ impl Search {
     }
 
     /// Takes an answer that has come, and asks again if the question has changed since. One search runs at a time.
-    fn catch_up(&mut self, view: &View, waits: bool) {
-        loop {
-            if let Some(running) = &self.running {
-                let Some(found) = (if waits { running.recv().ok() } else { running.try_recv().ok() }) else { return };
-                self.running = None;
-                self.take(view, found);
-            }
-            let question = (self.query.clone(), view.current.version);
-            if question == self.asked {
-                return;
-            }
-            let (current, query, waker) = (view.current.clone(), self.query.clone(), self.waker.clone());
-            let (answer, running) = mpsc::channel();
-            (self.asked, self.running) = (question, Some(running));
-            thread::spawn(move || {
-                let failed = |_| Err(EngineError::Failure("the search failed".into()));
-                let found = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| find(&current, &query)));
-                let _ = (answer.send(found.unwrap_or_else(failed)), waker.send(Wake::Searched));
-            });
+    fn catch_up(&mut self, view: &View) {
+        if let Some(running) = &self.running {
+            let Ok(found) = running.try_recv() else { return };
+            self.running = None;
+            self.take(view, found);
         }
+        let question = (self.query.clone(), view.current.version);
+        if question == self.asked || view.current.is_copying() {
+            return;
+        }
+        let (current, query, waker) = (view.current.clone(), self.query.clone(), self.waker.clone());
+        let (answer, running) = mpsc::channel();
+        (self.asked, self.running) = (question, Some(running));
+        thread::spawn(move || {
+            let failed = |_| Err(EngineError::Failure("the search failed".into()));
+            let found = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| find(&current, &query)));
+            let _ = (answer.send(found.unwrap_or_else(failed)), waker.send(Wake::Searched));
+        });
     }
 
     fn take(&mut self, view: &View, found: Found) {
@@ -180,12 +178,12 @@ impl Pane for Search {
     }
 
     fn draw(&mut self, view: &View, canvas: &mut Canvas, mut area: Rect) {
-        self.catch_up(view, false);
+        self.catch_up(view);
         area.cut_top((area.height > 12).into());
         let mut line = area.cut_top(1);
         canvas.target(line, Input::Tab(super::Tab::Search));
         let status = match &self.answered {
-            (query, _) if *query != self.query => "searching…".into(),
+            _ if self.is_behind() => "searching…".into(),
             (_, Ok(true)) => format!("the best {MOST_HITS}"),
             _ if self.list.chosen().is_some() => text::counted(self.list.len() as u64, "hit"),
             _ => String::new(),
@@ -197,6 +195,11 @@ impl Pane for Search {
         canvas.cursor = (self.is_typing && !line.is_empty()).then(|| line.as_position());
         canvas.line(area.cut_top((area.height > 6).into()), span("─".repeat(area.width.into()), QUIET));
         match &self.answered {
+            _ if view.current.is_copying() => canvas.absence(
+                area,
+                "Conversations are still being copied",
+                "The search starts when that is done. Enter and the keys after it wait until then, and Ctrl-C quits.",
+            ),
             (_, Err(cause)) => canvas.absence(area, "No conversations to search", cause),
             _ if self.list.chosen().is_some() => self.list.draw(canvas, area),
             (query, _) if query.replace('"', "").trim().is_empty() => canvas.absence(
@@ -208,9 +211,7 @@ impl Pane for Search {
         }
     }
 
-    fn act(&mut self, view: &View, input: &Input) -> Option<Request> {
-        // Enter must open a hit of what was typed, however fast.
-        self.catch_up(view, *input == Input::Key(KeyCode::Enter) && self.answered.0 != self.query);
+    fn act(&mut self, _: &View, input: &Input) -> Option<Request> {
         if *input == letter('r') {
             return self.list.chosen().map(|message| Request::Resume(message.session.clone()));
         }
@@ -223,6 +224,10 @@ impl Pane for Search {
             true => &[(KeyCode::Enter, "read"), (Esc, "stop typing"), (KeyCode::Tab, "next tab")],
             false => &[(KeyCode::Enter, "read"), (Char('/'), "type"), (Char('r'), "resume")],
         }
+    }
+
+    fn is_behind(&self) -> bool {
+        self.answered.0 != self.query
     }
 
     fn notices<'a>(&'a self, _: &'a View) -> &'a [String] {

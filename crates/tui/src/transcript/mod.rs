@@ -34,6 +34,8 @@ pub struct Transcript {
     notes: Vec<String>,
     outline: Outline,
     failure: Option<String>,
+    /// What came while conversations were still being copied. It waits here, so that Esc need not.
+    early: Vec<Input>,
     laid_out: HashMap<usize, Vec<Line<'static>>>,
     /// The item at the top, and how many of its lines are above it.
     top: (usize, usize),
@@ -42,9 +44,10 @@ pub struct Transcript {
 
 impl Transcript {
     fn new(session: Session, goal: Anchor) -> Self {
-        let (folds, marked, facts, notes, outline, laid_out, top, area) = Default::default();
-        let (goal, failure) = (Some(goal), None);
-        Self { session, goal, folds, marked, seeks_mark: false, facts, notes, outline, failure, laid_out, top, area }
+        let (folds, marked, seeks_mark, facts, notes, outline, failure, early, laid_out, top, area) =
+            Default::default();
+        let goal = Some(goal);
+        Self { session, goal, folds, marked, seeks_mark, facts, notes, outline, failure, early, laid_out, top, area }
     }
 
     pub fn from_time(session: Session, time: Moment) -> Self {
@@ -168,9 +171,17 @@ impl Pane for Transcript {
         }
         canvas.line(facts, self.facts.clone());
         if let Some(cause) = &self.failure {
-            canvas.absence(area, "No conversation to show", cause);
+            canvas.absence(
+                area,
+                if view.current.is_copying() { "One moment" } else { "No conversation to show" },
+                cause,
+            );
         } else {
             self.settle(view);
+            for input in std::mem::take(&mut self.early) {
+                self.act(view, &input);
+                self.settle(view);
+            }
             for (place, line) in self.in_sight(view) {
                 let room = area.cut_top(1);
                 canvas.line(room, line);
@@ -189,11 +200,11 @@ impl Pane for Transcript {
     fn act(&mut self, view: &View, input: &Input) -> Option<Request> {
         match (input, input.downwards(self.area.height.saturating_sub(2).into())) {
             (Input::Key(Char('r')), _) => return Some(Request::Resume(self.session.clone())),
+            _ if view.current.is_copying() => self.early.push(input.clone()),
             _ if self.failure.is_some() => {}
             (_, Some(isize::MAX)) => self.go(view, Anchor::End),
             (_, Some(isize::MIN)) => self.go(view, Anchor::Item(Id::Turn(1))),
             (_, Some(lines)) => {
-                self.settle(view);
                 self.goal.take_if(|_| lines < 0);
                 self.scroll(view, lines);
             }

@@ -4,8 +4,7 @@ use std::env;
 use std::process::Command;
 
 use super::{Terminal, dashboard, two_agents};
-use crate::home::{DATA, Home};
-use crate::stores::claude;
+use crate::home::Home;
 
 #[test]
 fn it_helps_survives_any_size_and_gives_the_terminal_back() {
@@ -25,20 +24,6 @@ fn it_helps_survives_any_size_and_gives_the_terminal_back() {
     terminal.shows(&["Cache read"]);
     terminal.press("q");
     terminal.is_given_back(0);
-}
-
-#[test]
-fn the_first_frame_and_the_keys_do_not_wait_for_the_scan() {
-    let home = two_agents();
-    home.text("daily");
-    home.log(claude::LOG, &[claude::answer("a3", 1442, [0, 0, 0, 1])]);
-    let ledger = rusqlite::Connection::open(home.path(DATA).join("ledger.db")).unwrap();
-    ledger.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").unwrap();
-    let terminal = Terminal::running(&home, &home.command("tui --since 2026-01-01"));
-    terminal.shows(&["Reading your agents' logs"]);
-    terminal.press("2");
-    drop(ledger);
-    terminal.shows(&["Total", "$5.90"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod conversations;
 mod figures;
 mod manners;
 mod terminal;
+mod typing_ahead;
 
 use serde_json::Value;
 

@@ -40,7 +40,7 @@ impl<'a> Terminal<'a> {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// By tmux's names, between spaces. Escape must come last, or it would pass for Alt.
+    /// By tmux's names, between spaces.
     pub fn press(&self, keys: &str) {
         self.tmux(&["send-keys"].into_iter().chain(keys.split(' ')).collect::<Vec<_>>());
     }

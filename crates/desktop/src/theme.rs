@@ -21,8 +21,12 @@ pub const VIOLET: Color32 = Color32::from_rgb(0xC4, 0xA8, 0xFF);
 
 pub fn install(context: &Context) {
     context.set_theme(Theme::Dark);
-    // Zoom would change what a point is, and with it every saved place.
-    context.options_mut(|options| options.zoom_with_keyboard = false);
+    context.options_mut(|options| {
+        // Zoom would change what a point is, and with it every saved place.
+        options.zoom_with_keyboard = false;
+        // A press is timed by the frames that see it, so on a busy machine a quick click could seem too long for one.
+        options.input_options.max_click_duration = f64::INFINITY;
+    });
     context.all_styles_mut(|style| {
         for (kind, size) in
             [(TextStyle::Body, 14.), (TextStyle::Button, 14.), (TextStyle::Small, 12.), (TextStyle::Heading, 20.)]

@@ -8,7 +8,8 @@ import { pathToFileURL } from "node:url";
 import { Home, launchChromium } from "./home.js";
 import { Claude, Codex, hookState } from "./logs.js";
 
-const DAY = 86_400_000;
+const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
 const PATIENCE_MS = 120_000;
 /** At claude-sonnet-4-6's rates, $0.30 and $0.15. */
 const CALL = { input: 100_000, output: 10_000 };
@@ -17,12 +18,20 @@ const HOSTILE = `<img src=x onerror="document.title='ran'"><script>document.titl
 const browser = await launchChromium();
 after(() => browser.close());
 
-/** 10:00 UTC. @param {number} back */
-const daysAgo = (back) => Date.now() - (Date.now() % DAY) - back * DAY + 10 * 3_600_000;
+const START = Date.now();
+const HOURS_PAST_NOON = new Date(START).getUTCHours() - 12;
+/** It is noon there, so no day ends during a test. */
+const ZONE = `Etc/GMT${HOURS_PAST_NOON < 0 ? "" : "+"}${HOURS_PAST_NOON}`;
+
 /** @param {number} back */
-const date = (back) => new Date(daysAgo(back)).toISOString().slice(0, 10);
+const daysAgo = (back) => START - back * DAY;
+/** @param {number} back */
+const date = (back) => new Date(daysAgo(back) - HOURS_PAST_NOON * HOUR).toISOString().slice(0, 10);
 /** @param {number} amount */
 const dollars = (amount) => amount.toLocaleString("en-US", { style: "currency", currency: "USD" });
+
+/** Clicks a link, and waits until the next page is whole. @param {import("playwright-core").Locator} link */
+const follow = (link) => Promise.all([link.page().waitForEvent("load"), link.click()]);
 
 /**
  * Fails on any error in the page, and on any request for anything but the dashboard itself.
@@ -35,6 +44,7 @@ function browsing(name, body) {
     /** @type {string[]} */
     const faults = [];
     context.setDefaultTimeout(PATIENCE_MS);
+    home.env.TZ = ZONE;
     /** An empty path stays on the printed link's page. @param {string[]} options */
     const open = async (path = "/", ...options) => {
       const [link, page] = [await home.serve(...options), await context.newPage()];
@@ -46,7 +56,11 @@ function browsing(name, body) {
           faults.push(url.href);
       });
       await page.goto(link.href);
-      if (path) await page.goto(link.origin + path);
+      const firstPage = page.url();
+      // The first figures come before the conversations.
+      await page.goto(`${link.origin}/files`);
+      await page.getByText("still being copied").waitFor({ state: "detached" });
+      await page.goto(path ? link.origin + path : firstPage);
       return page;
     };
     try {
@@ -123,7 +137,7 @@ browsing("a sum of requests is not counted as a call", async (home, open) => {
   droid(home);
   const page = await open("/?since=all");
   assert.equal(await page.textContent("#calls"), "8");
-  await page.click("#calls");
+  await follow(page.locator("#calls"));
   assert.match(await page.innerText("#others"), /^and 1 record of summed requests/);
   assert.equal(await page.textContent("h1"), "8 calls");
   await page.goto(new URL("/calls?agent=droid", page.url()).href);
@@ -135,7 +149,7 @@ browsing("a budget's link and --project take the projects below, as a report doe
   home.append(".config/pawtrail/config.toml", '[[budgets]]\nper = "month"\nusd = 50\nproject = "/home/ada/shop"\n');
   const page = await open("", "--project", "/home/ada/shop");
   assert.equal(await page.textContent("#cost .cost"), "$0.90");
-  await page.locator("#limits a", { hasText: "$0.90 of $50.00" }).click();
+  await follow(page.locator("#limits a", { hasText: "$0.90 of $50.00" }));
   assert.match(await page.innerText("#total"), /^\$0\.90/);
   await page.goBack();
   await page.locator(".menu summary.chosen").click();
@@ -188,11 +202,10 @@ browsing("a long list shows its start, and the rest when asked", async (home, op
 browsing("a day leads to its sessions, a transcript, a call, its rates and its file", async (home, open) => {
   work(home);
   const page = await open();
-  await page.click(`.bar[data-period="${date(3)}"]`);
-  await page.getByText("Fix the rounding").waitFor();
+  await follow(page.locator(`.bar[data-period="${date(3)}"]`));
   assert.deepEqual(await page.locator("#list .row .title").allTextContents(), ["Add a feed", "Fix the rounding"]);
   assert.deepEqual(await page.locator("#list .row span.cost span.cost").allTextContents(), ["$3.50", "$1.80"]);
-  await page.getByText("Fix the rounding").click();
+  await follow(page.getByText("Fix the rounding"));
   assert.equal(await page.textContent("#session-cost"), dollars(home.json("session", "--id", "cart").totalCost));
   assert.equal(await page.textContent(".answer strong"), "rounds");
   assert.equal(await page.textContent(".answer .s-string"), "'once'");
@@ -202,7 +215,7 @@ browsing("a day leads to its sessions, a transcript, a call, its rates and its f
   await page.getByText("pytest").first().click();
   assert.equal(await page.getByText("1 failed: wombat").isVisible(), true);
 
-  await page.locator("#turn-1 .turn-heading a", { hasText: "$1.80" }).click();
+  await follow(page.locator("#turn-1 .turn-heading a", { hasText: "$1.80" }));
   assert.match(await page.innerText("#total"), /^\$1\.80/);
   assert.equal(await page.locator(".call").count(), 4);
   assert.match(await page.innerText(".call[open] table"), /Output\s+10,000\s+at \$15 a million/);
@@ -212,9 +225,9 @@ browsing("a day leads to its sessions, a transcript, a call, its rates and its f
 browsing("filters and order live in the URL, and a project is not the one below it", async (home, open) => {
   work(home);
   const page = await open();
-  await page.click('#by-project [title="/home/ada/shop"]');
+  await follow(page.locator('#by-project [title="/home/ada/shop"]'));
   assert.match(await page.innerText("#total"), /^\$2\.25/);
-  await page.getByRole("link", { name: "Clear" }).click();
+  await follow(page.getByRole("link", { name: "Clear" }));
   await page.locator(".menu summary", { hasText: "Agent" }).click();
   await page.click('.options [title="codex"]');
   await page.waitForURL(/agent=codex/);
@@ -238,7 +251,7 @@ browsing("a second machine can be stacked by and filtered on", async (home, open
   work(home);
   const page = await open("/?by=machine");
   assert.match(await page.innerText(".legend"), /laptop\s+\$0\.45/);
-  await page.click('#by-machine [title="laptop"]');
+  await follow(page.locator('#by-machine [title="laptop"]'));
   await page.getByText("Hello from afar").waitFor();
   assert.equal(await page.locator("#list .row").count(), 1);
 });
@@ -282,7 +295,7 @@ browsing("the first screen shows limits, and who has begun to wait", async (home
   log
     .prompt("Ship it")
     .answer("Nearly.", CALL)
-    .quotas([83, Date.now() + 3_600_000], [9, Date.now() - 1]);
+    .quotas([83, Date.now() + HOUR], [9, Date.now() - 1]);
   home.append(".config/pawtrail/config.toml", '[[budgets]]\nper = "month"\nusd = 50\n');
   const page = await open();
   const limits = await page.innerText("#limits");
@@ -342,7 +355,7 @@ browsing("a session of thousands of turns comes a part at a time", async (home, 
   const page = await open("/sessions?open=claude/long");
   await page.locator("#turn-1").waitFor();
   assert.equal(await page.locator(".turn").count(), 75);
-  await page.getByRole("link", { name: "Last", exact: true }).first().click();
+  await follow(page.getByRole("link", { name: "Last", exact: true }).first());
   await page.click("#turn-2000 .step summary");
   assert.equal(await page.getByText("the last line").count(), 0);
   await page.getByText("Show the rest").click();

@@ -75,5 +75,7 @@ export function launchChromium() {
   const places = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = places.find(existsSync);
   if (!executablePath) throw new Error("chromium is not on PATH");
-  return chromium.launch({ executablePath, args: ["--disable-quic"] });
+  const { folder } = new Home();
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return chromium.launch({ executablePath, args: ["--disable-quic"], env: { HOME: folder, PATH: process.env.PATH } });
 }

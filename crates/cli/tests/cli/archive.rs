@@ -121,8 +121,14 @@ fn the_ledger_holds_no_conversation() {
 #[test]
 fn runs_at_once_agree_and_save_each_call_once() {
     let home = Home::fixture();
-    let totals =
-        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(|| home.tokens())).map(|run| run.join().unwrap()));
+    // One that waits too long for a slow disk says so, and answers from the logs.
+    let tokens = || {
+        let report = home.json("daily");
+        let warnings = report["warnings"].as_array().unwrap();
+        assert!(warnings.iter().all(|warning| warning.to_string().contains("locked")), "{warnings:?}");
+        report["totals"]["totalTokens"].as_u64().unwrap()
+    };
+    let totals = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(tokens)).map(|run| run.join().unwrap()));
     assert_eq!((totals, home.tokens()), ([1_480_260; 4], 1_480_260));
 }
 

@@ -87,6 +87,14 @@ impl Home {
         fs::write(self.place(below), bytes).unwrap();
     }
 
+    /// By another process. A file that this one had open would be "busy" while any test's new child held a copy of it.
+    pub fn write_program(&self, below: &str, script: &str) {
+        self.write("program.txt", script);
+        let mut install = Command::new("install");
+        assert!(install.arg(self.path("program.txt")).arg(self.place(below)).status().unwrap().success());
+        fs::remove_file(self.path("program.txt")).unwrap();
+    }
+
     pub fn append(&self, below: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
         File::options().create(true).append(true).open(self.place(below)).unwrap().write_all(bytes.as_ref()).unwrap();
     }

@@ -6,6 +6,7 @@ mod catpaw;
 mod ccusage;
 mod claude;
 mod cline;
+mod clock;
 mod codex;
 mod copilot;
 mod databases;

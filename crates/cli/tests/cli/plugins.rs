@@ -1,5 +1,6 @@
 //! Agents that the config adds: a known format in another place, or a program.
 
+use std::fs::File;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -22,10 +23,17 @@ fn call(id: &str, change: Value) -> String {
 /// The plugin `own`, a shell script, has given one call of 120 tokens.
 fn home_with_script() -> Home {
     let home = Home::new().with_variable("PATH", std::env::var_os("PATH").unwrap());
-    home.write(CONFIG, "[plugins.own]\ncommand = ['sh', 'own.sh']\nroots = ['~/own.log']\ntimeout = 5");
+    allow_seconds(&home, 600);
     next_script(&home, &[START, &call("a", json!({})), END]);
     assert_eq!(home.tokens(), 120);
     home
+}
+
+fn allow_seconds(home: &Home, seconds: u32) {
+    home.write(
+        CONFIG,
+        format!("[plugins.own]\ncommand = ['sh', 'own.sh']\nroots = ['~/own.log']\ntimeout = {seconds}"),
+    );
 }
 
 /// Also makes the log grow, so that the script is run.
@@ -101,6 +109,7 @@ fn a_program_that_fails_hangs_or_floods_is_reported_and_its_earlier_calls_stay()
         (&[START, &call("c", json!({ "inputTokens": "private" })), END], "line 2: bad JSON, type or value"),
         (&[START, &call("", json!({})), END], "empty `id`"),
     ] {
+        allow_seconds(&home, if cause == "had not finished" { 1 } else { 600 });
         next_script(&home, lines);
         let report = home.json("daily");
         assert_eq!(report["totals"]["totalTokens"], 120, "{cause}");
@@ -125,13 +134,20 @@ fn a_program_that_keeps_hanging_is_not_run_for_every_file() {
 #[cfg(unix)]
 fn a_timeout_also_ends_what_the_program_started() {
     let home = home_with_script();
-    // The pipe ends when the last process that holds it does.
-    next_script(&home, &["exec 3> pipe", "(sleep 60; echo survived >&3) &", "wait"]);
     let pipe = home.path(".config/pawtrail/pipe");
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let heard = std::thread::spawn(|| std::fs::read_to_string(pipe).unwrap());
-    assert!(home.json("daily")["warnings"][0].as_str().unwrap().contains("had not finished"));
-    assert_eq!(heard.join().unwrap(), "");
+    // The pipe ends when the last process that holds it does.
+    let heard_within = |seconds| {
+        let own_end = File::options().read(true).write(true).open(&pipe).unwrap();
+        let heard = File::open(&pipe).unwrap();
+        allow_seconds(&home, seconds);
+        next_script(&home, &["(echo started; sleep 120; echo survived) > pipe &", "wait"]);
+        assert!(home.json("daily")["warnings"][0].as_str().unwrap().contains("had not finished"));
+        drop(own_end);
+        std::io::read_to_string(heard).unwrap()
+    };
+    // On a busy machine the time may be up before anything has been started.
+    assert_eq!([1, 10, 60].into_iter().map(heard_within).find(|heard| !heard.is_empty()).unwrap(), "started\n");
 }
 
 #[test]

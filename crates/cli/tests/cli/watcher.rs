@@ -1,4 +1,4 @@
-//! A running `sync --watch`.
+//! A command that goes on until it is stopped, and what it prints.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
@@ -13,14 +13,18 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn start(home: &Home) -> Self {
-        let mut child = home.command("sync --watch").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    pub fn start(home: &Home, arguments: &str) -> Self {
+        let mut child = home.command(arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         Self { _process: Running(child), lines }
     }
 
     pub fn wait_for(&self, text: &str) {
-        while !self.lines.recv_timeout(Duration::from_secs(120)).unwrap().contains(text) {}
+        self.wait_for_a_line(|line| line.contains(text));
+    }
+
+    pub fn wait_for_a_line(&self, fits: impl Fn(&str) -> bool) {
+        while !fits(&self.lines.recv_timeout(Duration::from_secs(120)).unwrap()) {}
     }
 }

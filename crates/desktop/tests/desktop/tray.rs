@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::desktop::{Desktop, first_line};
-use crate::home::{Running, eventually};
+use crate::home::{Running, eventually, until};
 use crate::windows::CODEX;
 
 const BUS: &str = r#"<busconfig><type>session</type><listen>unix:path=SOCKET</listen>
@@ -56,13 +56,17 @@ fn the_tray_gives_todays_cost_and_the_quotas_and_shows_a_hidden_pet() {
     };
 
     let layout = || call("GetLayout", &["int32:0", "int32:-1", "array:string:label"]);
-    let layout = eventually("usage is counted", || Some(layout()).filter(|layout| layout.contains("Today: $")));
+    let counted = eventually("usage is counted", || Some(layout()).filter(|layout| layout.contains("Today: $")));
     for line in ["Today: $3.00, 1.10M tokens", "Codex 5h: 42%, resets in", "Monthly: $3.00 of $30.00"] {
-        assert!(layout.contains(line), "{line} in {layout}");
+        assert!(counted.contains(line), "{line} in {counted}");
     }
-    let (before_show, _) = layout.split_once("Show Codex · R&D__lab (hidden)").expect(&layout);
-    let id = before_show.rsplit("int32 ").next().unwrap().lines().next().unwrap();
     assert_eq!(desktop.find(CODEX), None);
-    call("Event", &[&format!("int32:{id}"), "string:clicked", "variant:int32:0", "uint32:0"]);
-    desktop.window(CODEX);
+    // The menu is made anew each minute, and its items' numbers with it.
+    until("a click shows the pet", || {
+        if let Some((before_show, _)) = layout().split_once("Show Codex · R&D__lab (hidden)") {
+            let id = before_show.rsplit("int32 ").next().unwrap().lines().next().unwrap();
+            call("Event", &[&format!("int32:{id}"), "string:clicked", "variant:int32:0", "uint32:0"]);
+        }
+        desktop.find(CODEX).is_some()
+    });
 }

@@ -92,8 +92,8 @@ fn with_a_compositor_the_wallpaper_shows_around_a_moving_pet() {
     desktop.home.slice("codex:a", "errored");
     let _app = desktop.start();
     let pet = desktop.painted(CODEX);
+    until("the pet shows", || desktop.pixel(pet.x + 80, pet.y + 66) == FUR);
     assert_eq!(desktop.pixel(pet.x + 2, pet.y + 2), GREY);
-    assert_eq!(desktop.pixel(pet.x + 80, pet.y + 66), FUR);
     for (name, colour) in [("red", [0xEE, 0x46, 0x51]), ("yellow", [0xFF, 0xD2, 0x3F])] {
         until(&format!("the lightning is {name}"), || desktop.pixel(pet.x + 81, pet.y + 27) == colour);
     }

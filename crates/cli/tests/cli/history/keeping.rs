@@ -79,7 +79,7 @@ fn a_kill_in_mid_sync_loses_nothing() {
 #[test]
 fn watching_sees_appends_and_roots_that_appear_later() {
     let home = with_prompts(&["otter"]);
-    let watcher = Watcher::start(&home);
+    let watcher = Watcher::start(&home, "sync --watch");
     let wait_for_a_message = || watcher.wait_for("kept 1 new message");
     wait_for_a_message();
     home.log(claude::LOG, &[claude::user("b", 1, "heron")]);

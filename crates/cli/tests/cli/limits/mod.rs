@@ -12,7 +12,6 @@ mod statusline_counts;
 use std::io::Write;
 use std::process::{Child, Stdio};
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -93,13 +92,4 @@ fn refresher_lock(home: &Home) -> Lock {
 fn scan_once(home: &Home) -> Lock {
     home.text("statusline --refresh-for other other.jsonl");
     refresher_lock(home)
-}
-
-#[track_caller]
-fn wait_until(mut holds: impl FnMut() -> bool) {
-    let end = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < end, "it never came about");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }

@@ -2,14 +2,20 @@
 
 use std::fs;
 
-use super::{
-    answer, codex_call, configure, home_with, line, payload, refresher_lock, scan_once, start_line, wait_until,
-};
-use crate::home::DATA;
+use jiff::Timestamp;
+
+use super::{answer, codex_call, configure, home_with, line, payload, refresher_lock, scan_once, start_line};
+use crate::clock::wait_until;
+use crate::home::{DATA, Home};
 use crate::stores::claude::LOG;
 use crate::stores::opencode::DATABASE;
 
 const COSTS: &str = "--template '{session} {today}'";
+
+fn date_the_last_scan(home: &Home, millis: i64) {
+    let done = home.path(format!("{DATA}/statusline/refresh.done"));
+    pawtrail_scan::cache::store(&done, &(millis, true, Vec::<u8>::new())).unwrap();
+}
 
 #[test]
 fn costs_are_unknown_with_no_ledger_and_lower_bounds_before_a_scan_has_ended() {
@@ -49,6 +55,7 @@ fn no_second_scan_starts_while_one_runs_and_no_line_waits_for_it() {
     let plugin = format!("roots = ['~/slow']\nfiles = '*.txt'\ntimeout = 600\ncommand = ['sh', '-c', '{script}']");
     configure(&home, &format!("[plugins.slow]\n{plugin}"));
     let many_lines = || {
+        date_the_last_scan(&home, Timestamp::now().as_millisecond());
         for line in [0; 8].map(|_| start_line(&home, &format!("{COSTS} --refresh-interval 0"), payload(&home))) {
             assert_eq!(line.wait_with_output().unwrap().stdout, b"$1.50 $1.50\n");
         }
@@ -77,9 +84,7 @@ fn a_store_that_cannot_be_read_makes_todays_cost_a_lower_bound() {
 fn a_scan_is_recent_by_the_interval_that_was_asked_for() {
     let home = home_with("").with_log(LOG, &[answer("a", 5, 1)]);
     let _lock = scan_once(&home);
-    let done = home.path(format!("{DATA}/statusline/refresh.done"));
-    let ten_minutes_ago = super::in_minutes(-10) * 1000;
-    pawtrail_scan::cache::store(&done, &(ten_minutes_ago, true, Vec::<u8>::new())).unwrap();
+    date_the_last_scan(&home, super::in_minutes(-10) * 1000);
     let costs = |seconds: u32| line(&home, &format!("{COSTS} --refresh-interval {seconds}"), payload(&home));
     assert_eq!([costs(15), costs(7200)], ["≥$1.50 ≥$1.50", "$1.50 $1.50"]);
 }

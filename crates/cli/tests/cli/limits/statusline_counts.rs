@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{NOW, answer, codex_call, configure, home_with, payload, run_line, scan_once, zone_at};
+use crate::clock::{A_NEW_HOUR, keep_clear_of};
 use crate::home::{DATA, Home, Lock, lines};
 use crate::stores::Edit;
 use crate::stores::claude::{LOG, MODEL, cost_state, user};
@@ -103,6 +104,7 @@ fn running_totals_and_replays_are_settled_against_the_whole_ledger() {
 
 #[test]
 fn blocks_are_cut_from_a_chain_that_is_older_than_the_cache() {
+    keep_clear_of(A_NEW_HOUR, "UTC");
     let every_70_minutes: Vec<_> = (1..70).rev().map(|step| answer(&format!("p{step}"), step * 70, 1)).collect();
     let session = Session::new(&every_70_minutes);
     session.append(&[answer("a", 1, 1)], LEDGER);

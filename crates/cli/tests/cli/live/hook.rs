@@ -3,6 +3,7 @@ use std::io::Write;
 use std::time::{Duration, SystemTime};
 
 use super::{assert_silent, event, feed, read, send, start, states};
+use crate::clock::wait_until;
 use crate::home::Home;
 use crate::stores::Edit;
 
@@ -104,9 +105,14 @@ fn it_gives_way_to_a_held_lock_and_breaks_an_abandoned_one() {
     let (home, slice) = (Home::new(), ".codogotchi/state.d/codex:a.json");
     let lock = home.path(".codogotchi/.hook.lock");
     fs::create_dir_all(&lock).unwrap();
-    // Dated ahead, so that it is still young on a slow machine.
-    File::open(&lock).unwrap().set_modified(SystemTime::now() + Duration::from_secs(9)).unwrap();
-    send(&home, "codex", event("Stop", "a"));
+    let mut hook = start(&mut home.command("hook codex"));
+    write!(hook.stdin.take().unwrap(), "{}", event("Stop", "a")).unwrap();
+    // It stays young however slow the machine is.
+    wait_until(|| {
+        File::open(&lock).unwrap().set_modified(SystemTime::now() + Duration::from_secs(9)).unwrap();
+        hook.try_wait().unwrap().is_some()
+    });
+    assert_silent(hook.wait_with_output().unwrap());
     assert!(!home.path(slice).exists() && lock.exists());
     File::open(&lock).unwrap().set_modified(SystemTime::now() - Duration::from_secs(10)).unwrap();
     send(&home, "codex", event("UserPromptSubmit", "a").with("prompt", "Private"));

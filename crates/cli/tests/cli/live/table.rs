@@ -1,13 +1,13 @@
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use super::{event, read, rows, send, start, states};
+use super::{event, read, rows, send, states};
 use crate::home::Home;
 use crate::stores::claude::{LOG, answer};
 use crate::stores::{Edit, gemini};
+use crate::watcher::Watcher;
 
 #[test]
 fn those_that_need_the_user_come_first_with_what_they_wait_for_and_their_cost() {
@@ -64,19 +64,18 @@ fn an_agent_without_hooks_is_active_for_five_minutes_after_its_stores_last_write
 #[test]
 fn following_prints_each_change_of_state_and_of_cost() {
     let home = Home::new().with_log(LOG, &[answer("a", 0, [1_000_000, 0, 0, 0])]);
-    let mut live = start(&mut home.command("live --follow --json"));
-    let mut lines = BufReader::new(live.stdout.take().unwrap()).lines();
-    let mut wait_for = |state: &str, cost: f64| {
-        let mut firsts =
-            lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["sessions"][0].take());
-        assert!(firsts.any(|first| first["state"] == state && first["usage"]["totalCost"] == cost));
+    let live = Watcher::start(&home, "live --follow --json");
+    let wait_for = |state: &str, cost: f64| {
+        live.wait_for_a_line(|line| {
+            let first = serde_json::from_str::<Value>(line).unwrap()["sessions"][0].take();
+            first["state"] == state && first["usage"]["totalCost"] == cost
+        })
     };
     wait_for("active", 3.0);
     send(&home, "claude", event("Stop", "one"));
     wait_for("standby", 3.0);
     home.log(LOG, &[answer("b", 1, [1_000_000, 0, 0, 0])]);
     wait_for("standby", 6.0);
-    live.kill().and_then(|()| live.wait()).unwrap();
     assert!(home.path(".codogotchi/state-transitions.log").exists());
 }
 

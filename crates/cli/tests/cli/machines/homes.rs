@@ -85,7 +85,7 @@ fn catpaw_is_not_read_from_wsl() {
 fn a_further_home_is_watched() {
     let (laptop, volume) = (machine("laptop", &[("otter", 1)]), Home::new());
     add_home(&laptop, &volume.path(""), "volume", "linux");
-    let watcher = Watcher::start(&laptop);
+    let watcher = Watcher::start(&laptop, "sync --watch");
     let wait = || watcher.wait_for("kept 2 new messages");
     wait();
     call(&volume, "heron", 20);

@@ -7,6 +7,7 @@ use std::process::Stdio;
 use super::answers::busy_home;
 use super::server::Server;
 use super::{answers, push};
+use crate::clock::{MIDNIGHT, keep_clear_of};
 use crate::home::{Home, Running};
 use crate::stores::claude::LOG;
 
@@ -47,6 +48,7 @@ fn its_figures_are_those_of_the_local_dashboard() {
     let server = Server::ready();
     let home = busy_home(&server);
     push(&home, "");
+    keep_clear_of(MIDNIGHT, "Asia/Kathmandu");
     let both = ["", "--team"].map(|option| Dashboard::of(&home, &format!("-z Asia/Kathmandu {option}")));
     let overview = [
         ("id=\"spending\"", "</section>"),

@@ -1,17 +1,16 @@
 //! What a push sends, and what the server then counts.
 
-use std::fs;
-use std::process::Stdio;
-
 use itertools::Itertools;
 use serde_json::json;
+use std::fs;
 
 use super::server::Server;
 use super::{answers, push};
 use crate::every_agent::fixture;
-use crate::home::{CONFIG, DATA, Home, Running};
+use crate::home::{CONFIG, DATA, Home};
 use crate::stores::Edit;
 use crate::stores::claude::{LOG, MODEL, answer, cost_state, user};
+use crate::watcher::Watcher;
 
 const STORE: &str = "Library/Application Support/catpaw-moon/catpaw-memory-1001.db";
 
@@ -162,9 +161,10 @@ fn a_renamed_machine_keeps_its_calls() {
 fn watching_pushes_each_change_and_outlives_a_restart() {
     let server = Server::ready();
     let home = server.home("ada", "laptop").with_log(LOG, &answers(0..1));
-    let _watcher =
-        Running(home.command("team push --watch").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-    server.wait_for("SELECT count(*) FROM pawtrail.call", "1");
+    let watcher = Watcher::start(&home, "team push --watch");
+    // The first push must be over, and not only committed.
+    watcher.wait_for_a_line(|_| true);
+    assert_eq!(server.sql("ada", "SELECT count(*) FROM pawtrail.call"), "1");
     assert!(server.control("stop", "").status.success());
     home.log(LOG, &answers(1..3));
     assert!(server.control("start", "").status.success());

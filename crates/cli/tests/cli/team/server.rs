@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::io::Write;
-use std::net::TcpListener;
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -36,9 +36,8 @@ impl Server {
         server.put("password", Some(PASSWORD.as_bytes()));
         let options = ["-D", "data", "-U", "postgres", "-A", "scram-sha-256", "--pwfile=password", "-E", "UTF8", "-N"];
         succeeded(server.program("initdb").args(options).output().unwrap());
-        // Another process can take a port between its being found free and its use.
-        let started = (0..5).any(|_| {
-            server.port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let started = (0..20).any(|_| {
+            server.port = next_port();
             server.control("start", "").status.success()
         });
         assert!(started, "{}", server.log());
@@ -135,7 +134,9 @@ impl Server {
 
     pub fn locked(&self, mode: &str) -> Running {
         let psql = Running(self.psql("postgres", "pawtrail", &format!("BEGIN; LOCK pawtrail.day_sum IN {mode} MODE")));
-        self.wait_for("SELECT count(*) FROM pg_locks WHERE relation = 'pawtrail.day_sum'::regclass AND granted", "1");
+        let held =
+            "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE usename = 'postgres' AND granted";
+        self.wait_for(&format!("{held} AND relation = 'pawtrail.day_sum'::regclass"), "1");
         psql
     }
 
@@ -157,6 +158,12 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.control("stop", "");
     }
+}
+
+/// Below those that the system hands out, so that nothing takes it while its server restarts.
+fn next_port() -> u16 {
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    (12_000 + (std::process::id() % 200 * 100 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 20_000) as u16
 }
 
 fn is_root() -> bool {

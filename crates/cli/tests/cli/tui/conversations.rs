@@ -1,6 +1,3 @@
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
 use super::{dashboard, two_agents};
@@ -83,11 +80,10 @@ fn resuming_hands_a_restored_terminal_to_the_agent() {
     let home = Home::new();
     let (bin, project) = (home.path("bin"), home.place("shop/file").with_file_name(""));
     let home = home.with_variable("PATH", format!("{}:/usr/bin:/bin", bin.display()));
-    home.write(
+    home.write_program(
         "bin/claude",
         "#!/bin/sh\necho \"agent $* in ${PWD##*/}\"\nread -r line\necho \"it read $line\"\nexit 7\n",
     );
-    fs::set_permissions(bin.join("claude"), fs::Permissions::from_mode(0o755)).unwrap();
     let cwd = project.to_str().unwrap().trim_end_matches('/');
     home.log(claude::LOG, &[claude::answer("a", 1, [0, 0, 0, 1000]).with("cwd", cwd)]);
     let terminal = dashboard(&home);

@@ -75,6 +75,7 @@ fn the_mouse_goes_the_same_way() {
     terminal.shows(&["Top projects"]);
     terminal.click("2 Usage");
     terminal.click(" model ");
+    terminal.shows(&["Model", "Calls"]);
     terminal.click("gpt-5.2");
     terminal.click("gpt-5.2");
     terminal.shows(&["› gpt-5.2"]);

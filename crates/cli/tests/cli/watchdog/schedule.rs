@@ -1,7 +1,6 @@
 //! Only stand-ins for the schedulers are on the `PATH` here.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 
 use super::{assert_says, home_using, read};
 use crate::home::Home;
@@ -13,9 +12,8 @@ const TIMER: &str = ".config/systemd/user/pawtrail-watchdog.timer";
 fn home_with_schedulers(status: u8) -> Home {
     let home = home_using(&["claude-opus-5"]);
     for name in ["systemctl", "launchctl", "schtasks"] {
-        let path = format!("bin/{name}");
-        home.write(&path, format!("#!/bin/sh\necho {name} \"$@\" >> \"$HOME/calls\"\nexit {status}\n"));
-        fs::set_permissions(home.path(path), Permissions::from_mode(0o755)).unwrap();
+        let script = format!("#!/bin/sh\necho {name} \"$@\" >> \"$HOME/calls\"\nexit {status}\n");
+        home.write_program(&format!("bin/{name}"), &script);
     }
     let programs = home.path("bin");
     home.with_variable("PATH", programs)

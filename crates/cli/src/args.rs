@@ -104,6 +104,10 @@ pub enum Command {
     Team(team::Action),
     /// Check for unknown model ids, changed rates and changed log formats
     Watchdog(watchdog::Arguments),
+    /// Print the script that completes commands and options in a shell
+    Completions(crate::commands::completions::Arguments),
+    /// Write a man page for each command
+    Man(crate::commands::man::Arguments),
 }
 
 impl Command {

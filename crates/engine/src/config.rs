@@ -1,7 +1,6 @@
 //! The user's TOML file. Every key is optional, and an unknown one is an error, since a typo would change numbers.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -11,10 +10,10 @@ use jiff::tz::TimeZone;
 use pawtrail_agents::AGENTS;
 use pawtrail_model::Usd;
 use pawtrail_prices::{Alias, OwnPrice};
-use pawtrail_team::Address;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::EngineError;
+use crate::config_text;
 use crate::homes::{HomeConfig, MachineName};
 use crate::limits::{Budget, LimitsConfig};
 use crate::plugins::PluginConfig;
@@ -71,7 +70,7 @@ impl Default for HistoryConfig {
 impl Config {
     /// Only a file that the user named must exist.
     pub fn read(path: &Path, must_exist: bool) -> Result<Self, EngineError> {
-        match fs::read_to_string(path) {
+        match config_text::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound && !must_exist => Ok(Self::default()),
             Err(error) => Err(EngineError::at(path, error)),
             Ok(text) => Self::parse(&text).map_err(|cause| EngineError::at(path, cause)),
@@ -79,15 +78,14 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        let mut config: Self = toml::from_str(text).map_err(|error| {
-            let line = error.span().and_then(|span| text[..span.start].lines().next_back()).unwrap_or_default();
-            let is_dotted_id = line.starts_with("[prices.") && line.ends_with('.') && line.len() > "[prices.".len();
-            let hint = if is_dotted_id { "\nan id with a dot needs quotes, as in [prices.\"gpt-5.9\"]" } else { "" };
-            let told = error.to_string();
-            // The parser quotes the line under its first.
-            let shown = told.lines().filter(|line| !Address::may_be_in(line));
-            format!("{}{hint}", shown.collect::<Vec<_>>().join("\n").trim_end())
-        })?;
+        let mut config: Self = toml::from_str(text).map_err(|error| config_text::explain(text, &error))?;
+        config.check_paths()?;
+        if let Some(id) = config.prices.keys().chain(config.aliases.keys()).duplicates_by(|id| id.to_lowercase()).next()
+        {
+            return Err(format!(
+                "`{id}` has two entries under [prices] and [aliases], whatever the letter case; keep one"
+            ));
+        }
         if let Some(path) = config.homes.iter().map(|home| &home.path).duplicates().next() {
             return Err(format!("two [[homes]] have the path {}", path.display()));
         }
@@ -107,8 +105,24 @@ impl Config {
             Ok(agent) => Ok((agent.id.to_owned(), settings)),
             Err(cause) => Err(format!("in [agents.{id}]: {cause}")),
         };
-        config.agents = std::mem::take(&mut config.agents).into_iter().map(by_own_id).collect::<Result<_, _>>()?;
+        let agents: Vec<_> = std::mem::take(&mut config.agents).into_iter().map(by_own_id).try_collect()?;
+        if let Some(id) = agents.iter().map(|(id, _)| id).duplicates().next() {
+            return Err(format!("two tables under [agents] name `{id}`; join them"));
+        }
+        config.agents = agents.into_iter().collect();
         Ok(config)
+    }
+
+    /// `"C:\temp"` is good TOML with a tab in it, and would quietly match nothing.
+    fn check_paths(&self) -> Result<(), String> {
+        let roots = self.agents.values().flat_map(|agent| &agent.roots);
+        let roots = roots.chain(self.plugins.values().flat_map(|plugin| &plugin.roots));
+        let folders = roots.chain(self.homes.iter().map(|home| &home.path)).filter_map(|path| path.to_str());
+        let projects = self.history.exclude.iter().chain(self.budgets.iter().flat_map(|budget| &budget.project));
+        match folders.chain(projects.map(String::as_str)).find(|path| path.contains(char::is_control)) {
+            Some(path) => Err(format!("the path {path:?} holds a control character; {}", config_text::BACKSLASHES)),
+            None => Ok(()),
+        }
     }
 }
 

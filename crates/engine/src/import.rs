@@ -15,6 +15,7 @@ use crate::{Bundle, Engine, EngineError};
 
 /// Over two million rows.
 const LARGEST_CSV: u64 = 256 << 20;
+const ZIP_START: &[u8] = b"PK\x03\x04";
 
 pub struct Imported {
     /// Those with any tokens or cost.
@@ -58,6 +59,9 @@ impl Engine {
         }
         if is_bundle(&bytes) {
             return Ok(Import::Bundle(self.open_bundle(&name.display().to_string(), &bytes, input)?.into()));
+        }
+        if bytes.starts_with(ZIP_START) {
+            return Err(refusal("it is a spreadsheet's own file or a zip; save it as CSV, or unpack it"));
         }
         input.take(LARGEST_CSV).read_to_end(&mut bytes).map_err(failed)?;
         if bytes.len() as u64 > LARGEST_CSV {

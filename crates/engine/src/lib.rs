@@ -6,6 +6,7 @@
 mod archive;
 mod bundle;
 mod config;
+mod config_text;
 pub mod diff;
 mod error;
 mod files;

@@ -1,6 +1,5 @@
 //! The commands that change prices: the user's own, in the config, and a newer catalogue, in the data folder.
 
-use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
@@ -9,7 +8,7 @@ use pawtrail_prices::{Alias, Bucket, Catalogue, OwnPrice, Provenance, Resolution
 use toml_edit::{DocumentMut, InlineTable, Item, Table, value};
 
 use crate::config::Config;
-use crate::{Engine, EngineError};
+use crate::{Engine, EngineError, config_text};
 
 impl Engine {
     /// Returns the file that it wrote.
@@ -71,7 +70,7 @@ impl Engine {
     pub(crate) fn edit_config(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<&Path, EngineError> {
         let no_config = || EngineError::wrong_call("--home ignores your own config; name a file with --config");
         let path = self.config_path.as_deref().ok_or_else(no_config)?;
-        let text = match fs::read_to_string(path) {
+        let text = match config_text::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             text => text.map_err(|error| EngineError::at(path, error))?,
         };
@@ -88,7 +87,7 @@ impl Engine {
         let source = source.unwrap_or(genai::URL);
         let json = match source.contains("://") {
             true => fetch(source).map_err(|error| EngineError::Failure(error.to_string()))?,
-            false => fs::read_to_string(source).map_err(|error| EngineError::at(source.as_ref(), error))?,
+            false => config_text::read(source.as_ref()).map_err(|error| EngineError::at(source.as_ref(), error))?,
         };
         let draft = genai::read(&json).map_err(|error| EngineError::at(source.as_ref(), error))?;
         let catalogue = draft.finish(&Provenance { name: source.into(), fetched: self.now.timestamp() });

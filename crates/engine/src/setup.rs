@@ -152,10 +152,10 @@ impl Engine {
     pub fn filter_for(&self, selection: Selection) -> Result<Filter, EngineError> {
         let dates =
             DateRange::parse(selection.since.as_deref(), selection.until.as_deref(), self.calendar.date(self.now));
-        let agents = selection.agents.iter().map(|id| self.agent(id).map(|agent| AgentId::new(agent.id)));
         let tidy = |values: Vec<String>| {
             values.iter().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty()).collect_vec()
         };
+        let agents = tidy(selection.agents).into_iter().map(|id| self.agent(&id).map(|agent| AgentId::new(agent.id)));
         let users = tidy(selection.users);
         if !users.is_empty() && !self.is_team() {
             return Err(EngineError::wrong_call("a ledger is one person's, so a filter by user goes with --team"));
@@ -263,8 +263,10 @@ pub(crate) fn find_agent(
     id: &str,
 ) -> Result<&'static Agent, String> {
     let id = id.trim();
-    let with = |name: fn(&Agent) -> &str| among.clone().into_iter().find(|agent| name(agent).eq_ignore_ascii_case(id));
-    let agent = with(|agent| agent.id).or_else(|| with(|agent| agent.label));
+    let letters = |name: &str| name.replace([' ', '-', '_'], "").to_lowercase();
+    let with = |fits: &dyn Fn(&Agent) -> bool| among.clone().into_iter().find(|agent| fits(agent));
+    let agent = with(&|agent| agent.id.eq_ignore_ascii_case(id))
+        .or_else(|| with(&|agent| [agent.id, agent.label].map(letters).contains(&letters(id))));
     agent.ok_or_else(|| {
         let start = id.chars().take(3).collect::<String>().to_lowercase();
         let alike =

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use pawtrail_model::Moment;
@@ -14,6 +15,8 @@ pub enum BadDate {
     Unreadable(&'static str, String),
     #[error("{0} `{1}` could have the day or the month first; write the year first, like 2026-12-01")]
     Ambiguous(&'static str, String),
+    #[error("{0} `{1}` has a time of day; give only the day, like 2026-12-01")]
+    WithTime(&'static str, String),
     #[error("{0} `{1}` is not on the calendar")]
     Impossible(&'static str, String),
     #[error("--since {0} is after --until {1}")]
@@ -46,15 +49,15 @@ impl DateRange {
 /// The first and the last day that a text stands for.
 fn days(option: &'static str, typed: &str, today: Date) -> Result<(Date, Date), BadDate> {
     let text = typed.trim().to_lowercase();
-    let back = match (text.as_str(), text.strip_suffix('d').and_then(|count| count.parse::<u16>().ok())) {
-        ("today", _) => Some(0),
-        ("yesterday", _) => Some(1),
-        (_, Some(count @ 1..)) => Some(count - 1),
-        _ => None,
-    };
-    if let Some(back) = back {
+    if let Some(back) = days_back(&text) {
         let day = today.saturating_sub(i32::from(back).days());
         return Ok((day, day));
+    }
+    if text.contains(':') {
+        return Err(BadDate::WithTime(option, typed.into()));
+    }
+    if let Some(days) = with_month_name(&text) {
+        return Ok(days);
     }
     let unreadable = || BadDate::Unreadable(option, typed.into());
     let parts: Vec<_> = match text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -68,11 +71,35 @@ fn days(option: &'static str, typed: &str, today: Date) -> Result<(Date, Date), 
         date().filter(|_| year >= 1970).ok_or_else(|| BadDate::Impossible(option, typed.into()))
     };
     match numbers[..] {
+        [year @ 1000..=9999] => date(year, 1, 1).map(|first| (first, first.last_of_year())),
         [year @ 1000..=9999, month] => date(year, month, 1).map(|first| (first, first.last_of_month())),
         [year @ 1000..=9999, month, day] => date(year, month, day).map(|day| (day, day)),
         [_, _, _] => Err(BadDate::Ambiguous(option, typed.into())),
         _ => Err(unreadable()),
     }
+}
+
+/// A span such as `7d` or `2 weeks` includes today.
+fn days_back(text: &str) -> Option<u16> {
+    let (count, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit())?);
+    let length = match unit.trim_start() {
+        "today" if count.is_empty() => return Some(0),
+        "yesterday" if count.is_empty() => return Some(1),
+        "d" | "day" | "days" => 1,
+        "w" | "week" | "weeks" => 7,
+        _ => return None,
+    };
+    count.parse::<u16>().ok()?.checked_mul(length)?.checked_sub(1)
+}
+
+/// `1 Dec 2026`, `December 1, 2026` or `Dec 2026`.
+fn with_month_name(text: &str) -> Option<(Date, Date)> {
+    let words = text.split([' ', ',', '.', '-']).filter(|word| !word.is_empty()).join(" ");
+    let day = |words: &str| {
+        let forms = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"];
+        forms.into_iter().filter_map(|form| Date::strptime(form, words).ok()).find(|day| day.year() >= 1970)
+    };
+    day(&words).map(|day| (day, day)).or_else(|| day(&format!("1 {words}")).map(|first| (first, first.last_of_month())))
 }
 
 #[cfg(test)]
@@ -88,9 +115,14 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_day_is_that_day() {
-        for text in ["2027-01-01", "20270101", "2027/01/01", "2027.1.1", " Yesterday ", "2d"] {
+        for text in ["2027-01-01", "20270101", "2027/01/01", "2027.1.1", " Yesterday ", "2d", "2 days", "Jan 1, 2027"] {
             assert_eq!(range(text, text), Ok([date(2027, 1, 1); 2]), "{text}");
         }
+    }
+
+    #[test]
+    fn a_span_of_weeks_includes_today() {
+        assert_eq!(range("2w", "1 week"), Ok([date(2026, 12, 20), date(2026, 12, 27)]));
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod archive;
 pub mod blocks;
 mod bundle;
 mod ccusage_json;
+pub mod completions;
 pub mod explain;
 pub mod export;
 pub mod files;
@@ -14,6 +15,7 @@ pub mod hooks;
 pub mod import;
 pub mod limits;
 pub mod live;
+pub mod man;
 mod mcp;
 mod overview;
 pub mod periods;
@@ -59,10 +61,17 @@ pub enum Order {
 }
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
-    if let Some(Command::Hook(arguments)) = &cli.command {
-        crate::hook::run(arguments);
-        return Ok(ExitCode::SUCCESS);
+    // These three work whatever the config holds.
+    match &cli.command {
+        Some(Command::Hook(arguments)) => crate::hook::run(arguments),
+        Some(Command::Completions(arguments)) => completions::run(arguments)?,
+        Some(Command::Man(arguments)) => man::run(arguments)?,
+        _ => return run_with_engine(cli),
     }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run_with_engine(cli: Cli) -> Result<ExitCode> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.setup.single_thread.into());
     // The main thread works too, instead of waiting for another to wake, unless it has its own loop to run.
     if cli.command.as_ref().is_some_and(Command::stays_open) { pool } else { pool.use_current_thread() }
@@ -109,7 +118,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Forget(arguments)) => forget::run(context, arguments),
         Some(Command::Live(arguments)) => live::run(context, arguments),
         Some(Command::Hooks { action }) => hooks::run(context, action),
-        Some(Command::Hook(_)) => unreachable!("a hook needs no engine"),
+        Some(Command::Hook(_) | Command::Completions(_) | Command::Man(_)) => unreachable!("it needs no engine"),
         Some(Command::Pet { action }) => pet::run(context, action),
         Some(Command::Team(action)) => team::run(context, action),
         Some(Command::Watchdog(arguments)) => return watchdog::run(context, arguments, cli.setup.offline),

@@ -1,6 +1,7 @@
 //! End-to-end tests of the `pawtrail` command. They are one binary, since linking takes longer than running them.
 
 mod archive;
+mod as_saved;
 mod bad_input;
 mod catpaw;
 mod ccusage;
@@ -21,6 +22,7 @@ mod keys;
 mod limits;
 mod live;
 mod machines;
+mod manual;
 mod mcp;
 mod mux;
 mod opencode;

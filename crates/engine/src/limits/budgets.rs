@@ -16,7 +16,7 @@ pub(crate) struct Budget {
     #[serde(deserialize_with = "above_zero")]
     usd: Usd,
     pub agent: Option<String>,
-    project: Option<String>,
+    pub project: Option<String>,
     name: Option<String>,
 }
 

@@ -1,6 +1,7 @@
 //! Reads a file that people edit by hand. A bad value costs only its own key, and is named.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use serde_json::Value;
 
@@ -19,6 +20,11 @@ pub const WHOLE: Shape<u32> = Shape(
 );
 const OBJECT: Shape<Object> = Shape(|value| value.as_object().cloned(), "an object");
 
+/// One of an enum's words, in any letter case.
+pub fn word<T: FromStr>(value: &Value) -> Option<T> {
+    value.as_str()?.trim().to_lowercase().replace(['-', ' '], "_").parse().ok()
+}
+
 pub struct Checked {
     file: JsonFile,
     object: Object,
@@ -36,10 +42,11 @@ impl Checked {
     /// `key` may be `section.key`.
     pub fn get<T>(&mut self, key: &str, shape: &Shape<T>) -> Option<T> {
         let value = match key.split_once('.') {
-            Some((section, inner)) => self.get(section, &OBJECT)?.shift_remove(inner),
-            None => self.object.get(key).cloned(),
+            Some((section, inner)) => look_up(&self.get(section, &OBJECT)?, inner),
+            None => look_up(&self.object, key),
         };
-        self.check(key, &value?, shape)
+        let value = value.inspect_err(|misspelt| self.note(misspelt)).ok()??;
+        self.check(key, &value, shape)
     }
 
     pub fn by_origin<T>(&mut self, key: &str, shape: &Shape<T>) -> BTreeMap<String, T> {
@@ -73,5 +80,16 @@ impl Checked {
             self.note(&format!("`{key}` is not {expected}; its default applies"));
         }
         read
+    }
+}
+
+/// Other programs keep keys here too, so an unknown one is a mistake only if it is ours in another spelling.
+fn look_up(object: &Object, key: &str) -> Result<Option<Value>, String> {
+    fn letters(key: &str) -> impl Iterator<Item = u8> {
+        key.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase())
+    }
+    match (object.get(key), object.keys().find(|typed| letters(typed).eq(letters(key)))) {
+        (None, Some(typed)) => Err(format!("`{typed}` is ignored; this file spells it `{key}`")),
+        (value, _) => Ok(value.cloned()),
     }
 }

@@ -1,6 +1,6 @@
 //! `config.json`: the active pet and the rules of the RPG. It can hold Codogotchi's secrets, which are only passed on.
 
-use super::checked::{Checked, FLAG, NUMBER, Shape, TEXT, WHOLE};
+use super::checked::{Checked, FLAG, NUMBER, Shape, TEXT, WHOLE, word};
 use crate::json_file::{Fields, Object};
 use crate::{Folder, LiveError, Result};
 
@@ -40,7 +40,7 @@ pub struct PetConfig {
 
 impl Folder {
     pub fn config(&self) -> PetConfig {
-        const HUD: Shape<HudMode> = Shape(|value| value.as_str()?.parse().ok(), "all, most_recent or hidden");
+        const HUD: Shape<HudMode> = Shape(word, "all, most_recent or hidden");
         const HOURS: Shape<f64> = Shape(|value| NUMBER.0(value).filter(|hours| *hours > 0.0), "a number above 0");
         const MINUTES: Shape<u32> = Shape(|value| WHOLE.0(value).filter(|count| *count > 0), "a whole number above 0");
         const HEARTS: Shape<u8> = Shape(|value| Some(WHOLE.0(value)?.min(4) as u8), "a whole number from 0 to 4");

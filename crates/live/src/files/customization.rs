@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use pawtrail_model::Moment;
 
-use super::checked::{Checked, FLAG, NUMBER, Shape, TEXT, WHOLE};
+use super::checked::{Checked, FLAG, NUMBER, Shape, TEXT, WHOLE, word};
 use crate::{Folder, SessionKey, Slice, WindowKey};
 
 pub const FILE: &str = "customization.json";
@@ -54,7 +54,7 @@ pub struct Customization {
 
 impl Folder {
     pub fn customization(&self) -> Customization {
-        const MODE: Shape<Mode> = Shape(|value| value.as_str()?.parse().ok(), "own, combined, minimalist or off");
+        const MODE: Shape<Mode> = Shape(word, "own, combined, minimalist or off");
         const TIME: Shape<Moment> = Shape(|value| Moment::parse(value.as_str()?), "a time with its zone");
         let mut file = Checked::read(self.file(FILE));
         Customization {

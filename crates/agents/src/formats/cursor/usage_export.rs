@@ -126,7 +126,7 @@ impl Row<'_> {
 
     /// The export is in UTC. A day stands for its noon, which is that same day in nearly every zone.
     fn time(&self) -> Result<Moment, ExportError> {
-        let text = self.cell(DATE)?;
+        let text = &self.cell(DATE)?.replacen('/', "-", 2);
         let has_seconds = text.matches(':').count() >= 2;
         let time = match text.parse::<Date>() {
             Ok(day) if !text.contains(':') => Moment::parse(&format!("{day}T12:00:00Z")),
@@ -159,14 +159,26 @@ impl Row<'_> {
     /// A word such as `Included` is no cost.
     fn cost(&self) -> Result<Option<Usd>, ExportError> {
         let text = self.cell(COST).unwrap_or_default();
-        if !text.contains(|letter: char| letter.is_ascii_digit()) {
+        if !text.contains(char::is_numeric) {
             return Ok(None);
         }
         let amount = text.trim_matches(|letter: char| letter == '$' || letter.is_whitespace());
-        let has_decimal_comma = amount.split_once(',').is_some_and(|(whole, part)| whole == "0" || part.len() != 3);
-        let amount = if has_decimal_comma { amount.replace(',', ".") } else { amount.into() };
-        amount.parse().map(Some).map_err(|_| self.bad(COST, "an amount of dollars like 0.19"))
+        amount
+            .parse()
+            .ok()
+            .or_else(|| local_dollars(amount))
+            .map(Some)
+            .ok_or_else(|| self.bad(COST, "an amount of dollars like 0.19"))
     }
+}
+
+/// The last mark is the decimal one. `1,234` could be either, and is refused.
+fn local_dollars(amount: &str) -> Option<Usd> {
+    let (whole, part) = amount.rsplit_once([',', '.']).unwrap_or((amount, "0"));
+    let mark = amount[whole.len()..].chars().next();
+    let is_unclear = mark.is_some_and(|mark| whole.contains(mark) || (mark == ',' && whole != "0" && part.len() == 3));
+    let whole = whole_number(whole).filter(|_| !is_unclear && !whole.starts_with('-'))?;
+    format!("{whole}.{part}").parse().ok()
 }
 
 /// A count is whole, so a mark before three digits groups thousands, and one before fewer can only lead zeros.

@@ -177,7 +177,9 @@ fn status(context: &mut Context, view: &View) -> Result<()> {
         0 if out.format == Format::Table && view.no_hook_has_run => {
             out.line("No hook has run yet; see `pawtrail hooks install`.")
         }
-        0 if out.format == Format::Table => out.line("No pet is out: no agent has had a session in the last day."),
+        0 if out.format == Format::Table => {
+            out.line("No pet is out: no agent with one has had a session in the last day.")
+        }
         _ if out.format == Format::Table => out.table(table).and_then(|()| {
             out.note(DIM, "As a viewer would start now. One that runs keeps its own seats and dismisses idle pets.")
         }),

@@ -1,4 +1,4 @@
--- A made-up team for bench_team.py: :members members and :calls calls, all in December 2026.
+-- A made-up team: :members members and :calls calls, all in December 2026.
 --
 -- A member works nine hours of every day, at a time of their own, on two machines and five projects. A session has 100
 -- calls, on one of three models with a fifth on Haiku, and its prompt grows from 15,000 to over 200,000 tokens.

@@ -1,0 +1,1 @@
+"""The parts of `scripts/bench`. A group of cases is a module with a function from a `Track` to its figures."""

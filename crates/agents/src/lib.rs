@@ -17,6 +17,7 @@ pub use formats::AGENTS;
 pub use formats::cursor::{CURSOR, ExportError, read_usage_export};
 pub use host::{Host, Platform};
 pub use read::database::side_file;
+pub use read::utterance::{Draft, Utterance};
 pub use read::{Conversations, Extent, Progress, ReadError, Reader, Shape, Sink, Source};
 pub use registry::{Agent, Evidence, Fields, Files, Keeps, Store};
 pub use root::Root;

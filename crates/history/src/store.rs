@@ -149,16 +149,26 @@ impl<'a> Writer<'a> {
     /// Passes a result's failure on to its call, and lists the files that a message edits.
     fn note_outcome(&self, id: i64, message: &mut Incoming) -> Result<()> {
         let run = |statement, value| self.connection.prepare_cached(statement)?.execute([value]);
+        for edit in &mut message.text.edits {
+            edit.path = paths::normalised(&edit.path, message.thread.cwd.as_deref());
+        }
         if let Some(call) = message.call {
             if message.failed {
                 run("UPDATE message SET failed = 1 WHERE key = ?", call)?;
             }
-            if message.failed || !message.text.edits.is_empty() {
+            let edits = &mut message.text.edits;
+            if message.failed || edits.iter().any(|edit| !edit.before.is_empty() || !edit.after.is_empty()) {
                 run("DELETE FROM edit WHERE message = (SELECT id FROM message WHERE key = ?)", call)?;
+            } else if !edits.is_empty() {
+                // A result that only names files adds those that its call did not.
+                let query = "SELECT path FROM edit WHERE message = (SELECT id FROM message WHERE key = ?)";
+                for asked in self.connection.prepare_cached(query)?.query_map([call], |row| row.get::<_, String>(0))? {
+                    let asked = asked?;
+                    edits.retain(|edit| edit.path != asked);
+                }
             }
         }
-        for edit in &mut message.text.edits {
-            edit.path = paths::normalised(&edit.path, message.thread.cwd.as_deref());
+        for edit in &message.text.edits {
             if !message.failed {
                 self.connection
                     .prepare_cached("INSERT OR IGNORE INTO edit VALUES (?, ?)")?

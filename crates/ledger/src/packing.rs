@@ -41,7 +41,7 @@ mod tests {
         let at = Moment::from_millis(1).unwrap();
         let counts = Counts { input: 1, cache_read: 2, cache_write: 4, cache_write_1h: 3, output: 6, reasoning: 5 };
         let reported = Reported { cost: "1".parse().unwrap(), tokens: 8 };
-        let extras = Extras { web_searches: 7, reported, microcredits: 9, unsplit_tokens: 10 };
+        let extras = Extras { web_searches: 7, reported, microcredits: 9, unsplit_tokens: 10, microyuan: 11 };
         let origin = Origin {
             session: "s",
             subagent: Some("a"),
@@ -89,9 +89,9 @@ mod tests {
             b"\x01\x01s\x01\x01a\x01\x01m\x01\x01p\x01\x01c\x01\x01b\x01\x01f\x01\x01t\x01\x01r\x01\x02\x04\x03\x01\x02";
         let row = [0xbb, 0, 0xaa, 0, 1, 0, 0x55, 0, 0, 7, 1, 2, 4, 3, 6, 5].map(u32::to_le_bytes);
         // A dollar is 10^15 units, in groups of seven bits.
-        let beside_rows = b"\0\x01\0\x07\x80\x80\x9a\xa6\xea\xaf\xe3\x01\x08\x09\x0a";
+        let beside_rows = b"\0\x01\0\x07\x80\x80\x9a\xa6\xea\xaf\xe3\x01\x08\x09\x0a\x0b";
         let series = [0xaa, 0xbb].map(u64::to_le_bytes);
-        let total = [2, 1, 0, 0, 1, 1, 2, 4, 3, 6, 5, 0, 0, 0, 0, 0, 0];
+        let total = [2, 1, 0, 0, 1, 1, 2, 4, 3, 6, 5, 0, 0, 0, 0, 0, 0, 0];
         let (claims, quotas) = ([1, 0x55, 1], b"\x01\x02\x01\x3c\0\0\0\0\0\0\0\x40\0\x01\x01q");
         let sightings = b"\x01\x01k\x06\x01\x01v\x04\x05\x06\x01\x01u";
         let (calls, totals) =

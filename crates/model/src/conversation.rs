@@ -42,7 +42,8 @@ pub struct Message {
     pub role: Role,
     pub text: String,
     pub tool: Option<ToolUse>,
-    /// On a call, what was asked for. On a result, what was applied, which takes the place of the call's.
+    /// On a call, what was asked for. On a result, what was applied, which takes the place of the call's, unless it
+    /// only names files.
     pub edits: Vec<Edit>,
 }
 
@@ -69,24 +70,4 @@ pub struct Title {
     pub text: String,
     /// A title that a person chose outlasts any that a model makes up later.
     pub chosen_by_user: bool,
-}
-
-impl Message {
-    pub fn new(key: Key, at: Moment, role: Role, text: impl Into<String>) -> Self {
-        Self { key, at, role, text: text.into(), tool: None, edits: Vec::new() }
-    }
-
-    pub fn tool_call(key: Key, at: Moment, id: &str, name: &str, arguments: impl Into<String>) -> Self {
-        let tool = ToolUse { id: id.into(), name: Some(name.into()), failed: false };
-        Self { tool: Some(tool), ..Self::new(key, at, Role::ToolCall, arguments) }
-    }
-
-    pub fn tool_result(key: Key, at: Moment, id: &str, failed: bool, output: impl Into<String>) -> Self {
-        let tool = ToolUse { id: id.into(), name: None, failed };
-        Self { tool: Some(tool), ..Self::new(key, at, Role::ToolResult, output) }
-    }
-
-    pub fn with_edits(self, edits: Vec<Edit>) -> Self {
-        Self { edits, ..self }
-    }
 }

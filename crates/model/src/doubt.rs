@@ -18,6 +18,8 @@ pub enum Doubt {
     UnclearFork,
     /// It may hold usage that another record holds too.
     MayRepeat,
+    /// Its store can drop some of what was billed, and leave no sign of that.
+    MayBeShort,
 }
 
 impl Doubt {

@@ -161,6 +161,8 @@ pub struct Extras {
     pub microcredits: u64,
     /// Tokens that the agent does not split into buckets.
     pub unsplit_tokens: u64,
+    /// Millionths of a yuan: the agent's own cost where it is not in dollars. It is never converted.
+    pub microyuan: u64,
 }
 
 /// The agent's own idea of the cost. Zero means that it has none, not that the call was free.
@@ -180,6 +182,10 @@ impl Reported {
 impl Extras {
     pub fn credits(&self) -> Option<f64> {
         (self.microcredits > 0).then(|| self.microcredits as f64 / 1e6)
+    }
+
+    pub fn yuan(&self) -> Option<f64> {
+        (self.microyuan > 0).then(|| self.microyuan as f64 / 1e6)
     }
 
     pub fn plus(self, other: Self) -> Self {
@@ -207,6 +213,7 @@ impl Extras {
             },
             microcredits: count(self.microcredits, other.microcredits),
             unsplit_tokens: count(self.unsplit_tokens, other.unsplit_tokens),
+            microyuan: count(self.microyuan, other.microyuan),
         }
     }
 }
@@ -238,7 +245,7 @@ pub enum Includes {
     /// Those of its session, subagents too. It has one part for each model.
     SessionCalls,
     /// The same, and the copies that its session holds of another's calls. It is rewritten after each call, so its
-    /// last observation holds them all, whatever their times.
+    /// last observation holds them all, whatever their times. A fork's can also have begun without the copies.
     SessionCopies,
     /// Its session's calls and copies, of any model, with their extras. It has one part, whose input holds the cache
     /// writes. If that part is a subagent's, the total holds only the subagents' calls.

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use crate::merge::Distinct;
 use crate::{
-    AgentId, Batch, Call, Claim, Key, Lineage, Machine, MachineId, Name, Origin, OriginId, Quota, RunningTotal, Scope,
-    Sighting, SourceName, growth,
+    AgentId, Batch, Call, Claim, Doubt, Key, Lineage, Machine, MachineId, Name, Origin, OriginId, Quota, RunningTotal,
+    Scope, Sighting, SourceName, growth,
 };
 
 /// A source's place in [`Records`] and in [`Settled`].
@@ -173,12 +173,16 @@ pub fn settle(records: Records) -> Settled {
     let Records { mut settled, calls, mut totals, claims, contested, shares_calls } = records;
     settled.calls = calls.calls;
     drop_outranked(&mut settled, &mut totals, &claims, contested);
-    let (grown, lifted) =
+    let (mut grown, lifted) =
         rayon::join(|| growth::calls_behind(&totals, &settled, &shares_calls), || nested_subagents(&settled));
-    settled.calls.extend(grown);
     for (origin, session) in lifted {
         settled.origins[origin.index()].session = session;
     }
+    for unclear in grown.iter_mut().filter(|call| call.is_empty()) {
+        let origin = Origin { doubt: Some(Doubt::UnclearFork), ..settled.origin(unclear.origin).clone() };
+        unclear.origin = settled.add_origin(settled.source_id(unclear.origin), origin);
+    }
+    settled.calls.extend(grown);
     settled.totals = totals;
     settled
 }

@@ -123,6 +123,8 @@ pub struct Figures<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     reported_cost_tokens: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    reported_cost_yuan: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     credits: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unsplit_tokens: Option<u64>,
@@ -152,6 +154,7 @@ impl<'a> Figures<'a> {
             web_searches: if_any(extras.web_searches),
             reported_cost: reported.map(|reported| reported.cost),
             reported_cost_tokens: reported.map(|reported| reported.tokens),
+            reported_cost_yuan: extras.yuan(),
             credits: extras.credits(),
             unsplit_tokens: if_any(extras.unsplit_tokens),
             doubts: sums.doubts().collect(),

@@ -63,10 +63,12 @@ CREATE TABLE pawtrail.day (
 -- Members' rows are added up together, so no row may break such a sum, or have it priced as what it is not.
 CREATE FUNCTION pawtrail.is_sound(
   shape smallint, input int8, cache_read int8, cache_write int8, cache_write_1h int8, output int8, reasoning int8,
-  web_searches int8, reported_tokens int8, microcredits int8, unsplit_tokens int8, reported_cost numeric
+  web_searches int8, reported_tokens int8, microcredits int8, unsplit_tokens int8, microyuan int8,
+  reported_cost numeric
 ) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT (input | cache_read | cache_write | cache_write_1h | output | reasoning | coalesce(web_searches, 0)
-      | coalesce(reported_tokens, 0) | coalesce(microcredits, 0) | coalesce(unsplit_tokens, 0)) >> 53 = 0
+      | coalesce(reported_tokens, 0) | coalesce(microcredits, 0) | coalesce(unsplit_tokens, 0)
+      | coalesce(microyuan, 0)) >> 53 = 0
     AND cache_write_1h <= cache_write AND reasoning <= output AND coalesce(reported_cost, 0) BETWEEN 0 AND 1e9
     AND shape = (coalesce(reported_tokens, 0) > 0)::int + 2 * (coalesce(reported_cost, 0) > 0)::int + 4 * (input > 0)::int
       + 8 * (cache_read > 0)::int + 16 * (cache_write > cache_write_1h)::int + 32 * (cache_write_1h > 0)::int
@@ -92,12 +94,13 @@ CREATE TABLE pawtrail.call (
   reported_tokens bigint,
   microcredits bigint,
   unsplit_tokens bigint,
+  microyuan bigint,
   reported_cost numeric(25, 15),
   PRIMARY KEY (key, member),
   CONSTRAINT in_bounds CHECK (
     length(key) = 16 AND at >= 0 AND day = at / 86400000 AND pawtrail.is_sound(
       shape, input, cache_read, cache_write, cache_write_1h, output, reasoning,
-      web_searches, reported_tokens, microcredits, unsplit_tokens, reported_cost
+      web_searches, reported_tokens, microcredits, unsplit_tokens, microyuan, reported_cost
     )
   )
 );
@@ -123,12 +126,13 @@ CREATE TABLE pawtrail.quarter_sum (
   reported_tokens bigint,
   microcredits bigint,
   unsplit_tokens bigint,
+  microyuan bigint,
   reported_cost numeric,
   CONSTRAINT in_bounds CHECK (
     at >= 0 AND at / 86400000 >= day AND last >= at AND last / 86400000 < day + 31
     AND calls BETWEEN 1 AND 1e12 AND prompt >= 0 AND pawtrail.is_sound(
       shape, input, cache_read, cache_write, cache_write_1h, output, reasoning,
-      web_searches, reported_tokens, microcredits, unsplit_tokens, reported_cost
+      web_searches, reported_tokens, microcredits, unsplit_tokens, microyuan, reported_cost
     )
   )
 );
@@ -153,7 +157,7 @@ BEGIN
     INSERT INTO pawtrail.quarter_sum
     SELECT min(at), max(at), class, count(*), max(input + cache_read + cache_write),
       sum(input), sum(cache_read), sum(cache_write), sum(cache_write_1h), sum(output), sum(reasoning), day, shape, whose,
-      sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(reported_cost)
+      sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(microyuan), sum(reported_cost)
     FROM pawtrail.call WHERE member = whose COLLATE "C" AND day = ANY (days)
     GROUP BY day, at / 900000, class, shape, width_bucket(input + cache_read + cache_write - 1, bands) ORDER BY day
     RETURNING *
@@ -161,7 +165,7 @@ BEGIN
   INSERT INTO pawtrail.day_sum
   SELECT min(at), max(last), class, sum(calls), max(prompt),
     sum(input), sum(cache_read), sum(cache_write), sum(cache_write_1h), sum(output), sum(reasoning), day, shape, whose,
-    sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(reported_cost)
+    sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(microyuan), sum(reported_cost)
   FROM quarter GROUP BY day, class, shape, width_bucket(prompt - 1, bands) ORDER BY day;
 
   FOR second_day, last_day IN
@@ -172,7 +176,7 @@ BEGIN
     INSERT INTO pawtrail.month_sum
     SELECT min(at), max(last), class, sum(calls), max(prompt), sum(input), sum(cache_read), sum(cache_write),
       sum(cache_write_1h), sum(output), sum(reasoning), second_day, shape, whose,
-      sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(reported_cost)
+      sum(web_searches), sum(reported_tokens), sum(microcredits), sum(unsplit_tokens), sum(microyuan), sum(reported_cost)
     FROM pawtrail.day_sum WHERE member = whose COLLATE "C" AND day >= second_day AND day < last_day
     GROUP BY class, shape, width_bucket(prompt - 1, bands);
   END LOOP;

@@ -100,7 +100,7 @@ pub struct Counted<'a> {
 }
 
 /// The columns that are added up, as [`call_in`] reads them. `reported_cost` follows them.
-pub const COUNTS: [&str; 10] = [
+pub const COUNTS: [&str; 11] = [
     "input",
     "cache_read",
     "cache_write",
@@ -111,6 +111,7 @@ pub const COUNTS: [&str; 10] = [
     "reported_tokens",
     "microcredits",
     "unsplit_tokens",
+    "microyuan",
 ];
 
 impl Counted<'_> {
@@ -133,6 +134,7 @@ impl Counted<'_> {
             (COUNTS[7], Type::INT8),
             (COUNTS[8], Type::INT8),
             (COUNTS[9], Type::INT8),
+            (COUNTS[10], Type::INT8),
             ("reported_cost", Type::NUMERIC),
         ],
     };
@@ -165,6 +167,7 @@ impl Counted<'_> {
             &extra(|extras| extras.reported.tokens),
             &extra(|extras| extras.microcredits),
             &extra(|extras| extras.unsplit_tokens),
+            &extra(|extras| extras.microyuan),
             &call.extras().map(|extras| extras.reported.cost.to_string()),
         ])
     }
@@ -196,6 +199,7 @@ pub fn call_in(row: &Row) -> Call {
         tokens,
         microcredits,
         unsplit_tokens,
+        microyuan,
     ] = std::array::from_fn(|place| row.get::<_, Option<i64>>(2 + place).unwrap_or(0) as u64);
     let cost = row.get::<_, Option<&str>>(2 + COUNTS.len()).and_then(|cost| cost.parse().ok()).unwrap_or_default();
     let counts = Counts { input, cache_read, cache_write, cache_write_1h, output, reasoning };
@@ -204,6 +208,7 @@ pub fn call_in(row: &Row) -> Call {
         reported: Reported { cost, tokens },
         microcredits,
         unsplit_tokens,
+        microyuan,
     })
 }
 

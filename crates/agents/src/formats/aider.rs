@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use pawtrail_model::{Call, Edit, Extras, Grain, Key, Message, Moment, Origin, Reported, Role, Tokens, Usd};
+use pawtrail_model::{Call, Edit, Extras, Grain, Key, Moment, Origin, Reported, Role, Tokens, Usd};
 
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, json, local_time};
 use crate::{Agent, Evidence, Files, Keeps, Root, Store};
 
@@ -114,14 +115,14 @@ impl<'a> Chat<'a, '_> {
         } else if let Some(so_far) = session_cost(notice) {
             self.spend(so_far);
         } else if let Some(command) = notice.strip_prefix("Running ") {
-            self.emit(|key, at| Message::tool_call(key, at, &key.to_string(), "run", command));
+            self.emit(Draft::call(&self.said.to_string(), "run", command));
         } else if let Some(path) = notice.strip_prefix("Applied edit to ") {
             let mut edits: Vec<_> = self.proposed.extract_if(.., |edit| edit.path == path).collect();
             if edits.is_empty() {
                 edits.push(Edit::default());
             }
             edits.iter_mut().for_each(|edit| edit.path = self.folder.join(path).to_string_lossy().into());
-            self.emit(|key, at| Message::tool_call(key, at, &key.to_string(), "edit", "").with_edits(edits));
+            self.emit(Draft::call(&self.said.to_string(), "edit", "").with_edits(edits));
         }
     }
 
@@ -145,14 +146,15 @@ impl<'a> Chat<'a, '_> {
         if role == Role::Answer {
             self.proposed = blocks(&lines);
         }
-        self.emit(|key, at| Message::new(key, at, role, text.trim()));
+        self.emit(Draft::text(role, text.trim()));
     }
 
-    fn emit(&mut self, message: impl FnOnce(Key, Moment) -> Message) {
+    fn emit(&mut self, draft: Draft) {
         self.said += 1;
         let origin =
             Origin { session: self.id.as_str(), model: self.model, cwd: self.folder.to_str(), ..Origin::default() };
-        self.sink.message(&origin, message(Key::of(FAMILY, (&self.id, self.said)), self.at));
+        Utterance { origin: &origin, at: self.at, identity: Key::of(FAMILY, (&self.id, self.said)) }
+            .send(draft, self.sink);
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use pawtrail_model::{Counts, Doubt, Extras, Includes, Key, Message, Moment, Name, Origin, Role, RunningTotal};
+use pawtrail_model::{Counts, Doubt, Extras, Includes, Key, Moment, Name, Origin, Role, RunningTotal};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +15,9 @@ use super::claude::line::Block;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::lines::{Position, each_line};
 use crate::read::log::{LineFormat, Log};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::watched::Watched;
-use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source};
+use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, edits};
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
 
 const FAMILY: &str = "droid";
@@ -130,18 +131,42 @@ impl LineFormat for Transcript {
         let Some(said) = line.message.as_ref().filter(|said| said.hook_event_name.is_none()) else { return Ok(()) };
         let id = filled(&line.id).ok_or(Flaw::Missing("id"))?;
         let at = json::moment(&line.timestamp).ok_or(Flaw::Missing("timestamp"))?;
-        let (origin, key) = (session.origin(), |place: usize| Key::of(FAMILY, (id, at, place)));
+        let utterance = Utterance { origin: &session.origin(), at, identity: Key::of(FAMILY, (id, at)) };
         let is_answer = said.role.as_deref() == Some("assistant");
         let (output, mut typed): (Vec<Block>, Vec<_>) =
             blocks(said.content.as_ref()).partition(|block| is_answer || &*block.kind == "tool_result");
         if output.is_empty() && said.visibility.as_deref() != Some("llm_only") {
             typed.retain(|block| !filled(&block.text).is_some_and(|text| text.starts_with("<system-reminder>")));
-            let role = if session.caller.is_some() { Role::Task } else { Role::Prompt };
-            sink.message(&origin, Message::new(key(0), at, role, typed_text(typed)));
+            utterance.say(Role::Prompt, &typed_text(typed), sink);
         }
-        output.into_iter().enumerate().for_each(|(place, block)| say(block, key(place), at, &origin, sink));
+        for block in output {
+            match patched_files(&block) {
+                Some(result) => utterance.send(result, sink),
+                None => say(block, &utterance, sink),
+            }
+        }
         Ok(())
     }
+}
+
+/// The result of an `ApplyPatch`, which names the files that it changed in JSON text.
+fn patched_files(block: &Block) -> Option<Draft> {
+    #[derive(Deserialize)]
+    struct Patched {
+        success: bool,
+        files: Vec<PatchedFile>,
+    }
+    #[derive(Deserialize)]
+    struct PatchedFile {
+        file_path: String,
+        /// Tells it from other JSON that a tool may print.
+        #[serde(rename = "display_operation")]
+        _operation: IgnoredAny,
+    }
+    let text = json::string(&block.content).filter(|text| text.starts_with('{'))?;
+    let Patched { success, files } = json::parse(&text).ok()?;
+    let result = Draft::result(filled(&block.tool_use_id)?, !success || block.is_error == Some(true), &*text);
+    Some(result.with_edits(files.iter().map(|file| edits::untouched(&file.file_path)).collect()))
 }
 
 #[derive(Deserialize)]
@@ -185,7 +210,7 @@ impl Reader for SessionTotal {
         // For other providers, Droid guesses it from the length of the text.
         let reasoning = Count::or_zero(usage.thinking_tokens.filter(|_| provider == Some("openai")));
         let tokens = Counts { input, cache_read, cache_write, cache_write_1h: 0, output, reasoning }.into();
-        let microcredits = json::microcredits(usage.factory_credits);
+        let microcredits = json::millionths(usage.factory_credits);
         let is_fork = session.is_fork && session.caller.is_none();
         let is_mixed = answers.models.iter().any(|used| Some(used.as_str()) != model);
         let doubt = is_fork.then_some(Doubt::UnclearFork).or(is_mixed.then_some(Doubt::MixedModels));

@@ -1,6 +1,6 @@
 //! iFlow CLI's transcripts: Claude Code's lines, with Gemini's tool results, and seldom any counts.
 
-use pawtrail_model::{Call, Content, Doubt, Key, Message, Moment, Name, Origin, Role};
+use pawtrail_model::{Call, Content, Doubt, Key, Name, Origin, Role};
 use serde::{Deserialize, Serialize};
 
 use super::claude::conversation::{blocks, say, typed_text};
@@ -10,6 +10,7 @@ use super::gemini::conversation::ResultPart;
 use crate::read::head::Head;
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Sink, Source};
 use crate::{Agent, Fields, Files, Root, Store};
 
@@ -76,7 +77,7 @@ impl LineFormat for Transcript {
             ..Origin::default()
         };
         if sink.wants_conversation() {
-            converse(&line, uuid, at, &origin, sink);
+            converse(&line, &Utterance { origin: &origin, at, identity: Key::of(FAMILY, uuid) }, sink);
         }
         if line.kind.as_deref() == Some("assistant") {
             let usage = message.usage.as_deref();
@@ -96,35 +97,32 @@ impl LineFormat for Transcript {
     }
 }
 
-fn converse(line: &Line, uuid: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+fn converse(line: &Line, said: &Utterance, sink: &mut Sink) {
     #[derive(Deserialize)]
     struct Outcome<'a> {
         #[serde(borrow)]
         status: Text<'a>,
     }
     let content = line.message.as_ref().and_then(|message| message.content.as_ref());
-    let key = |place: usize| Key::of(FAMILY, (uuid, place));
     if line.kind.as_deref() == Some("assistant") {
-        for (place, block) in blocks(content).enumerate() {
-            // A tool call is written again on the next line of its burst.
-            let call_key = filled(&block.id).map(|id| Key::of(FAMILY, (origin.session, filled(&line.parent_uuid), id)));
-            say(block, call_key.unwrap_or(key(place)), at, origin, sink);
+        // A tool call is written again on the next line of its burst.
+        let burst = Utterance { identity: Key::of(FAMILY, (said.origin.session, filled(&line.parent_uuid))), ..*said };
+        for block in blocks(content) {
+            let holder = if filled(&block.id).is_some() { &burst } else { said };
+            say(block, holder, sink);
         }
         return;
     }
     let (results, others): (Vec<Block>, Vec<_>) = blocks(content).partition(|block| &*block.kind == "tool_result");
     if results.is_empty() && line.is_meta != Some(true) && line.is_compact_summary != Some(true) {
-        let role = if origin.subagent.is_some() { Role::Task } else { Role::Prompt };
-        sink.message(origin, Message::new(key(0), at, role, typed_text(others)));
+        said.say(Role::Prompt, &typed_text(others), sink);
     }
     let failed = json::loosely::<Outcome>(&line.tool_use_result).is_some_and(|outcome| &*outcome.status == "error");
-    for (place, block) in results.into_iter().enumerate() {
+    for block in results {
         let id = filled(&block.tool_use_id).unwrap_or_default();
-        match response(block.content.as_ref())
-            .map(|part| part.function_response.into_message(key(place), at, id, failed))
-        {
-            Some(message) => sink.message(origin, message),
-            None => say(block, key(place), at, origin, sink),
+        match response(block.content.as_ref()).map(|part| part.function_response.into_result(id, failed)) {
+            Some(result) => said.send(result, sink),
+            None => say(block, said, sink),
         }
     }
 }

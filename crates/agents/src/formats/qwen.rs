@@ -1,6 +1,6 @@
 //! Qwen Code's chats. Telemetry lines hold every call; an answer's own counts stand in where a session has none.
 
-use pawtrail_model::{Call, Counts, Key, Message, Moment, Name, Origin, Role, Scope, Tokens};
+use pawtrail_model::{Call, Counts, Key, Name, Origin, Role, Scope, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::gemini;
@@ -8,6 +8,7 @@ use super::gemini::conversation::FunctionResponse;
 use crate::read::head::Head;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink, Source, tools};
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
@@ -178,7 +179,7 @@ impl LineFormat for Chat {
         let uuid = || filled(&line.uuid).ok_or(Flaw::Missing("uuid"));
         let at = || json::moment(&line.timestamp).ok_or(Flaw::Missing("timestamp"));
         if sink.wants_conversation() && line.message.is_some() {
-            converse(&line, uuid()?, at()?, &origin, sink);
+            converse(&line, &Utterance { origin: &origin, at: at()?, identity: Key::of(FAMILY, uuid()?) }, sink);
         }
 
         let (scope, version) = (Scope::of(FAMILY, origin.session), filled(&line.version));
@@ -214,7 +215,7 @@ impl LineFormat for Chat {
     }
 }
 
-fn converse(line: &Line, uuid: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
+fn converse(line: &Line, said: &Utterance, sink: &mut Sink) {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Part<'a> {
@@ -233,24 +234,23 @@ fn converse(line: &Line, uuid: &str, at: Moment, origin: &Origin<&str>, sink: &m
     }
     let speaker = match line.kind.as_deref() {
         Some("assistant") => Some(Role::Answer),
-        Some("user") if origin.subagent.is_some() => Some(Role::Task),
+        Some("user") if said.origin.subagent.is_some() => Some(Role::Task),
         Some("user") if filled(&line.provenance).is_none_or(|from| from == "real_user") => Some(Role::Prompt),
         _ => None,
     };
     let status = line.tool_call_result.as_ref().and_then(|outcome| filled(&outcome.status));
     let parts = json::items::<Part>(line.message.as_ref().and_then(|message| message.parts.as_ref()));
     for (place, part) in parts.into_iter().enumerate() {
-        let key = Key::of(FAMILY, (uuid, place));
-        let message = if let Some(call) = &part.function_call {
-            tools::call(key, at, filled(&call.id).unwrap_or_default(), &call.name, call.args.as_ref())
+        let draft = if let Some(call) = &part.function_call {
+            tools::call(filled(&call.id).unwrap_or_default(), &call.name, call.args.as_ref())
         } else if let Some(mut response) = part.function_response {
             let id = response.id.take().unwrap_or_default();
-            response.into_message(key, at, &id, matches!(status, Some("error" | "cancelled")))
+            response.into_result(&id, matches!(status, Some("error" | "cancelled")))
         } else if let Some((role, text)) = speaker.zip(part.text) {
-            Message::new(key, at, if part.thought == Some(true) { Role::Thinking } else { role }, text)
+            Draft::text(if part.thought == Some(true) { Role::Thinking } else { role }, text)
         } else {
             continue;
         };
-        sink.message(origin, message);
+        said.part(place).send(draft, sink);
     }
 }

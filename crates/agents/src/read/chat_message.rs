@@ -1,10 +1,12 @@
 //! A message in the shape of OpenAI's chat API, with the marks that agents add to it.
 
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::Role;
 use serde::Deserialize;
 
+use super::Sink;
 use super::json::{self, Raw, Text, filled};
-use super::{Sink, tools};
+use super::tools::{self, ToolCall};
+use super::utterance::Utterance;
 
 #[derive(Deserialize)]
 pub struct ChatMessage<'a> {
@@ -18,40 +20,22 @@ pub struct ChatMessage<'a> {
     tool_call_id: Option<Text<'a>>,
 }
 
-#[derive(Deserialize)]
-struct ToolCall<'a> {
-    #[serde(borrow)]
-    id: Option<Text<'a>>,
-    name: Option<Text<'a>>,
-    arguments: Option<Raw<'a>>,
-    /// Holds the name and arguments where they are not beside the id.
-    function: Option<Box<ToolCall<'a>>>,
-}
-
 impl ChatMessage<'_> {
     pub fn text(&self) -> String {
         filled(&self.raw_content).map_or_else(|| tools::text_of_content(&self.content), Into::into)
     }
 
-    pub fn pass_on(&self, identity: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-        let key = |role: Role, number: usize| Key::of("chat message", (identity, role, number));
-        let said = |role, text: &str| Message::new(key(role, 0), at, role, text);
+    pub fn pass_on(&self, said: &Utterance, sink: &mut Sink) {
         match &*self.role {
-            "user" if origin.subagent.is_some() => sink.message(origin, said(Role::Task, &self.text())),
-            "user" => sink.message(origin, said(Role::Prompt, &self.text())),
+            "user" => said.say(Role::Prompt, &self.text(), sink),
             "assistant" => {
-                sink.message(origin, said(Role::Thinking, filled(&self.reasoning_content).unwrap_or_default()));
-                sink.message(origin, said(Role::Answer, &self.text()));
-                for (number, call) in json::items::<ToolCall>(&self.tool_calls).iter().enumerate() {
-                    let ToolCall { name, arguments, .. } = call.function.as_deref().unwrap_or(call);
-                    let [id, name] = [&call.id, name].map(|text| filled(text).unwrap_or_default());
-                    sink.message(origin, tools::call(key(Role::ToolCall, number), at, id, name, arguments.as_ref()));
+                said.say(Role::Thinking, filled(&self.reasoning_content).unwrap_or_default(), sink);
+                said.say(Role::Answer, &self.text(), sink);
+                for (place, call) in json::items::<ToolCall>(&self.tool_calls).iter().enumerate() {
+                    said.part(place).send(call.draft(), sink);
                 }
             }
-            "tool" => {
-                let id = filled(&self.tool_call_id).unwrap_or_default();
-                sink.message(origin, Message::tool_result(key(Role::ToolResult, 0), at, id, false, self.text()));
-            }
+            "tool" => said.result(filled(&self.tool_call_id).unwrap_or_default(), false, &self.text(), sink),
             _ => {}
         }
     }

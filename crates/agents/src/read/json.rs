@@ -131,8 +131,8 @@ pub fn dollars(amount: Option<f64>) -> Option<Usd> {
     Usd::from_f64(amount?).ok()
 }
 
-pub fn microcredits(credits: Option<f64>) -> u64 {
-    credits.map_or(0, |credits| (credits * 1e6).round() as u64)
+pub fn millionths(amount: Option<f64>) -> u64 {
+    amount.map_or(0, |amount| (amount * 1e6).round() as u64)
 }
 
 /// A token count. One that is negative, fractional or past a trillion makes its record flawed.

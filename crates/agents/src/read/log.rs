@@ -23,6 +23,9 @@ pub trait LineFormat: Sync {
     /// Whether a `.zstd` log is still written to, a zstd frame of whole lines at a time.
     const APPENDS_FRAMES: bool = false;
 
+    /// Whether a line can change a message that earlier lines began, so that a conversation must be read whole.
+    const REVISES_MESSAGES: bool = false;
+
     fn start(&self, source: &Source, sink: &mut Sink) -> Self::State;
 
     /// A look at a line's bytes that spares parsing it. When in doubt, it must say no.
@@ -58,6 +61,7 @@ impl<Format: LineFormat> Reader for Log<Format> {
             self.read_stream(input, self.0.start(source, sink), sink);
             return Ok(Progress::WHOLE);
         }
+        let cursor = cursor.filter(|_| !(Format::REVISES_MESSAGES && sink.wants_conversation()));
         let resumed = cursor.and_then(decode_cursor::<(Place, Format::State)>);
         let (extent, mut position, mut state) = match resumed.filter(|(place, _)| place.is_in(&mut file)) {
             Some((place, state)) => (Extent::Continued, place.position, state),

@@ -1,8 +1,8 @@
 use std::fmt::Display;
 
 use pawtrail_model::{
-    Batch, Call, Claim, Content, Damage, Extras, Grain, Includes, Key, Message, Moment, Origin, Quota, RunningTotal,
-    Scope, Sighting, Title, Tokens, TotalPart,
+    Batch, Call, Claim, Content, Damage, Doubt, Extras, Grain, Includes, Key, Message, Moment, Origin, Quota,
+    RunningTotal, Scope, Sighting, Title, Tokens, TotalPart,
 };
 
 use super::Flaw;
@@ -41,6 +41,12 @@ impl<'a> Sink<'a> {
         if !call.is_empty() {
             self.batch.push_call(origin, call);
         }
+    }
+
+    /// A record that counts nothing, and makes every total that holds it show the doubt.
+    pub fn doubt(&mut self, origin: Origin<&str>, doubt: Doubt, key: Key, at: Moment) {
+        let origin = Origin { grain: Grain::Sum, doubt: Some(doubt), ..origin };
+        self.batch.push_call(&origin, Call::new(key, at, Tokens::default()));
     }
 
     /// One part of a running total that is about to be pushed.
@@ -105,9 +111,8 @@ impl<'a> Sink<'a> {
         outcome.map_err(|flaw| self.damage.note(|| format!("{place}: {flaw}"))).ok()
     }
 
-    pub fn message(&mut self, origin: &Origin<&str>, message: Message) {
-        let says_something = message.tool.is_some() || !message.text.trim().is_empty();
-        if let Some(conversations) = self.conversations.as_mut().filter(|_| says_something) {
+    pub(super) fn message(&mut self, origin: &Origin<&str>, message: Message) {
+        if let Some(conversations) = &mut self.conversations {
             conversations.message(origin, message);
         }
     }

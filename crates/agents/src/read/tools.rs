@@ -2,20 +2,49 @@
 
 use std::collections::BTreeMap;
 
-use pawtrail_model::{Edit, Key, Message, Moment};
+use pawtrail_model::Edit;
 use serde::Deserialize;
 
 use super::edits;
-use super::json::{self, Raw, Text};
+use super::json::{self, Raw, Text, filled};
+use super::utterance::Draft;
+
+/// A call as OpenAI's chat API has it, or with its name and arguments beside its id.
+#[derive(Deserialize)]
+pub struct ToolCall<'a> {
+    #[serde(borrow)]
+    id: Option<Text<'a>>,
+    name: Option<Text<'a>>,
+    arguments: Option<Raw<'a>>,
+    function: Option<Box<ToolCall<'a>>>,
+}
+
+impl<'a> ToolCall<'a> {
+    pub fn id(&self) -> &str {
+        filled(&self.id).unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        filled(&self.function.as_deref().unwrap_or(self).name).unwrap_or_default()
+    }
+
+    pub fn arguments(&self) -> Option<&Raw<'a>> {
+        self.function.as_deref().unwrap_or(self).arguments.as_ref()
+    }
+
+    pub fn draft(&self) -> Draft {
+        call(self.id(), self.name(), self.arguments())
+    }
+}
 
 /// A call from its JSON arguments, with the edits that it asks for if it is one of the usual tools for that.
-pub fn call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<&Raw>) -> Message {
+pub fn call(id: &str, name: &str, arguments: Option<&Raw>) -> Draft {
     // Some agents store the arguments as JSON inside a string.
     let inner = json::string(arguments);
     let arguments = inner.as_deref().or(arguments.map(Raw::get)).unwrap_or_default();
     let edits = edits_asked_for(name, arguments);
     let text = if edits.is_empty() { readable_arguments(arguments) } else { String::new() };
-    Message::tool_call(key, at, id, name, text).with_edits(edits)
+    Draft::call(id, name, text).with_edits(edits)
 }
 
 #[derive(Deserialize)]
@@ -75,24 +104,24 @@ fn readable_arguments(arguments: &str) -> String {
 }
 
 /// A call of a tool that is known to edit, whatever its name. If its text is not understood, it still names the file.
-pub fn editing_call(key: Key, at: Moment, id: &str, name: &str, arguments: Option<&Raw>) -> Message {
+pub fn editing_call(id: &str, name: &str, arguments: Option<&Raw>) -> Draft {
     #[derive(Deserialize)]
     struct Target {
         #[serde(alias = "file_path", alias = "target_file", alias = "targetFile", alias = "relativeWorkspacePath")]
         path: String,
     }
-    let Message { text, mut edits, .. } = call(key, at, id, "edit", arguments);
+    let Draft { text, mut edits, .. } = call(id, "edit", arguments);
     if edits.is_empty() {
         let inner = json::string(arguments);
         let target = inner.as_deref().or(arguments.map(Raw::get)).and_then(|text| json::parse::<Target>(text).ok());
         edits.extend(target.map(|Target { path }| edits::untouched(&path)));
     }
-    Message::tool_call(key, at, id, name, text).with_edits(edits)
+    Draft::call(id, name, text).with_edits(edits)
 }
 
 /// A call with the edits that a format's own rules found in it, if any, which then stand for its arguments.
-pub fn editing(call: Message, edits: Vec<Edit>) -> Message {
-    if edits.is_empty() { call } else { Message { text: String::new(), edits, ..call } }
+pub fn editing(call: Draft, edits: Vec<Edit>) -> Draft {
+    if edits.is_empty() { call } else { Draft { text: String::new(), edits, ..call } }
 }
 
 /// An output of no known shape: a string's text, or else the JSON as it is.
@@ -130,8 +159,8 @@ pub fn text_of_content<'c>(content: impl Into<Option<&'c Raw<'c>>>) -> String {
 mod tests {
     use super::*;
 
-    fn called(name: &str, arguments: &str) -> Message {
-        call(Key::of("test", 0), Moment::default(), "id", name, Some(&json::parse(arguments).unwrap()))
+    fn called(name: &str, arguments: &str) -> Draft {
+        call("id", name, Some(&json::parse(arguments).unwrap()))
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::Context;
 use crate::output::{ACCENT, CAUTION, Cell, Column, DIM, Format, text};
 
 /// Those that would hold only zeros are left to CSV.
-pub fn columns(totals: &Sums) -> [Column; 15] {
+pub fn columns(totals: &Sums) -> [Column; 16] {
     let extras = totals.extras;
     [
         Column::number("Calls", "calls").dispensable(10),
@@ -29,12 +29,13 @@ pub fn columns(totals: &Sums) -> [Column; 15] {
         Column::number("", "coarseTokens").drawn_if(false),
         Column::number("", "webSearches").drawn_if(false),
         Column::money("Reported", "reportedCost").drawn_if(totals.has_bare_cost),
+        Column::money("Yuan", "reportedCostYuan").drawn_if(totals.has_bare_cost && extras.microyuan > 0),
         Column::number("Credits", "credits").drawn_if(extras.microcredits > 0),
         Column::roundable("Unsplit", "unsplitTokens").drawn_if(extras.unsplit_tokens > 0),
     ]
 }
 
-pub fn cells(sums: &Sums) -> [Cell; 15] {
+pub fn cells(sums: &Sums) -> [Cell; 16] {
     let Sums { tokens, extras, .. } = sums;
     let known = |count| if text::lacks_counts(sums) { Cell::Unknown } else { Cell::Count(count) };
     let if_any = |count: u64, cell: Cell| if count > 0 { cell } else { Cell::Blank };
@@ -52,6 +53,7 @@ pub fn cells(sums: &Sums) -> [Cell; 15] {
         Cell::Count(sums.coarse_tokens),
         Cell::Count(extras.web_searches),
         if extras.reported.cost > Usd::ZERO { Cell::Dollars(extras.reported.cost) } else { Cell::Blank },
+        extras.yuan().map_or(Cell::Blank, Cell::text),
         if_any(extras.microcredits, Cell::text(extras.microcredits as f64 / 1e6)),
         if_any(extras.unsplit_tokens, Cell::Count(extras.unsplit_tokens)),
     ]

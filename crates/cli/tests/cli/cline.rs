@@ -20,6 +20,38 @@ fn calls_that_were_read_before_a_rollback_are_not_counted_again_in_its_sum() {
     assert_eq!(home.tokens(), 123);
 }
 
+const ROO_TASK: &str = ".vscode-mock/global-storage/tasks/7/ui_messages.json";
+
+#[test]
+fn a_roo_rollback_keeps_the_sum_of_an_earlier_one_that_it_removes_and_says_that_one_may_be_lost() {
+    let home = Home::new();
+    let kept = spent(1, "api_req_started", 4000);
+    home.log(ROO_TASK, &[json!([kept, spent(2, "api_req_started", 100), spent(5, "api_req_deleted", 20)])]);
+    assert_eq!(home.tokens(), 4120);
+    // The sum holds the call of 100 and an unseen one of 3, but not the earlier sum.
+    let last_state = json!([kept, spent(9, "api_req_deleted", 103)]);
+    home.write(ROO_TASK, last_state.to_string());
+    assert_eq!(home.tokens(), 4123);
+    let late = Home::new().with_log(ROO_TASK, &[last_state]);
+    assert_eq!((late.tokens(), late.totals()["doubts"].take()), (4103, json!(["mayBeShort"])));
+}
+
+#[test]
+fn an_old_roo_call_holds_its_cache_in_its_input_unless_it_spoke_anthropics_protocol() {
+    for (protocol, total) in [(Some("anthropic"), 160), (Some("openai"), 100), (None, 100)] {
+        let text = json!({ "tokensIn": 100, "cacheReads": 60, "apiProtocol": protocol }).to_string();
+        let call = json!({ "ts": 1_750_000_000_000_i64, "say": "api_req_started", "text": text });
+        assert_eq!(Home::new().with_log(ROO_TASK, &[json!([call])]).tokens(), total, "{protocol:?}");
+    }
+}
+
+#[test]
+fn condensing_is_a_call_without_counts() {
+    let condensed = json!({ "ts": START, "say": "condense_context", "contextCondense": { "cost": 0.5 } });
+    let home = Home::new().with_log(ROO_TASK, &[json!([condensed, spent(1, "api_req_started", 100)])]);
+    assert_eq!(home.json("daily")["notRecorded"], json!(["roo"]));
+}
+
 #[test]
 fn a_resumed_session_stands_in_for_its_task_only_until_the_task_is_found() {
     let home = Home::new();

@@ -71,7 +71,8 @@ fn a_forks_first_desktop_total_is_a_baseline_and_its_sources_is_not() {
     home.log(".copilot/session-state/b/events.jsonl", &[&copied[..], &[mark]].concat());
     desktop_total(&home, "a", [103, 0, 0]);
     desktop_total(&home, "b", [103, 0, 0]);
-    assert_eq!(home.tokens_by("session"), ["a=103"]);
+    assert_eq!(home.tokens_by("session"), ["a=103", "b=0"]);
+    assert_eq!(home.totals()["doubts"], json!(["unclearFork"]));
     desktop_total(&home, "b", [123, 0, 0]);
     assert_eq!((home.tokens(), home.totals()["doubts"].take()), (123, json!(["unclearFork"])));
 }

@@ -21,13 +21,16 @@ fn workspace(home: &Home, id: &str, chat: &[Value], last_minute: i64, total: u64
 
 #[test]
 fn a_workspace_with_a_fork_keeps_what_was_cleared_from_it_whether_or_not_the_forks_total_holds_the_copies() {
-    for (total_of_fork, cleared_from_fork) in [(20, 0), (120, 0), (124, 4)] {
+    // A total of 110 has either 90 that were cleared, or the copies and not all of the fork's own.
+    let cases = [(20, 0, false), (120, 0, false), (124, 4, true), (24, 4, true), (110, 0, true)];
+    for (total_of_fork, cleared_from_fork, is_unclear) in cases {
         let home = Home::new();
         let listed = json!({ "projects": [["/home/ada/shop", { "workspaces": [{ "id": "z" }, { "id": "fork" }] }]] });
         home.write(".xum/config.json", listed.to_string());
         workspace(&home, "z", &[answer(1, 100)], 1, 103);
         workspace(&home, "fork", &[answer(1, 100), answer(2, 20)], 2, total_of_fork);
         assert_eq!(home.tokens_by("session"), [format!("fork={}", 20 + cleared_from_fork), "z=103".into()]);
+        assert_eq!(home.totals()["doubts"], json!(is_unclear.then_some(["unclearFork"])), "{total_of_fork}");
     }
 }
 

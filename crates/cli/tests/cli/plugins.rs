@@ -151,6 +151,25 @@ fn a_timeout_also_ends_what_the_program_started() {
 }
 
 #[test]
+#[cfg(unix)]
+fn the_program_and_what_it_started_end_with_pawtrail() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let home = home_with_script();
+    home.write(CONFIG, "[plugins.own]\ncommand = ['sh', 'own.sh']\nroots = ['~/own.log']\ntimeout = 600");
+    next_script(&home, &["exec 3> pipe", "(sleep 60; echo survived >&3) &", "echo running >&3", "wait"]);
+    let pipe = home.path(".config/pawtrail/pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let pawtrail = crate::home::Running(home.command("daily").stdout(Stdio::null()).spawn().unwrap());
+    let mut heard = BufReader::new(std::fs::File::open(pipe).unwrap()).lines().map(Result::unwrap);
+    assert_eq!(heard.next().as_deref(), Some("running"));
+    // A kill leaves it even less chance to clean up than Ctrl-C does.
+    drop(pawtrail);
+    assert_eq!(heard.next(), None);
+}
+
+#[test]
 fn the_watchdog_checks_a_forks_format() {
     let drifted = answer("a", 0, [100, 0, 0, 0]).with("message.usage.audio_tokens", 7);
     let home = Home::new().with_log(LOG.replace(".claude", ".fork"), &[drifted]);

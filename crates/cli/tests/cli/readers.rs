@@ -122,9 +122,86 @@ fn junies_last_prompt_is_archived_unless_it_can_still_be_taken_back() {
 #[test]
 fn a_vibe_session_in_a_newer_layout_is_named() {
     let home = Home::new();
-    home.write(".vibe/logs/session/unified/a/CURRENT", r#"{"session_id":"a","layout":"log"}"#);
+    home.write(".vibe/logs/session/unified/a/CURRENT", r#"{"session_id":"a","layout":"tape"}"#);
     home.write(".vibe/logs/session/unified/a/logs/1.jsonl", "{}\n");
     assert!(home.json("daily")["warnings"].to_string().contains("its usage is missing"));
+}
+
+#[test]
+fn a_vibe_log_is_read_from_its_last_checkpoint() {
+    let (home, session) = (Home::new(), ".vibe/logs/session/unified/a");
+    let state = |input: u64| {
+        let usage = json!({ "inputTokens": input, "outputTokens": 0 });
+        json!({ "session": { "createdAt": 1_790_000_000_000_u64, "updatedAt": 1_790_000_000_000 + input, "tokenUsage": usage } })
+    };
+    let advance = |input| json!({ "type": "projection_advanced", "payload": { "snapshot": state(input) } });
+    let checkpoint = |name: &str| {
+        let documents = json!({ "runtime_state": { "path": "runtime.json" }, "projection_state": { "path": name, "chunks": ["0a"] } });
+        json!({ "type": "checkpoint", "payload": documents })
+    };
+    let prompt = json!({ "id": "m", "createdAt": 1_790_000_000_000_u64, "generationStatus": "completed", "type": "message", "role": "user", "content": "Hello" });
+    for (name, document) in [
+        ("CURRENT", json!({ "session_id": "a", "layout": "log" })),
+        ("documents/runtime.json", json!({ "session_metadata": {}, "identity": { "kind": "root" } })),
+        ("documents/kept.json", json!({ "snapshot": state(100) })),
+        ("chunks/0a.json", json!([prompt])),
+        ("logs/0000000000000001-aa.jsonl", checkpoint("collected.json")),
+    ] {
+        home.log(format!("{session}/{name}"), &[document]);
+    }
+    let log = format!("{session}/logs/0000000000000007-bb.jsonl");
+    let header = json!({ "type": "log_header", "payload": { "parent": { "kind": "continuation" } } });
+    home.log(&log, &[header, checkpoint("collected.json"), advance(70), checkpoint("kept.json")]);
+    assert_eq!((home.tokens(), said(&home, "", "prompt")), (100, vec!["Hello".to_owned()]));
+    home.log(&log, &[advance(130)]);
+    assert_eq!((home.tokens(), home.totals()["doubts"].take()), (130, Value::Null));
+
+    let forked = fs::read_to_string(home.path(&log)).unwrap().replace("continuation", "fork");
+    home.write(&log, forked);
+    home.log(&log, &[advance(140)]);
+    assert_eq!(home.totals()["doubts"], json!(["unclearFork"]));
+}
+
+#[test]
+fn a_grok_answer_is_archived_whole_once_its_turn_has_ended() {
+    let (home, log) = (Home::new(), ".grok/sessions/p/s/updates.jsonl");
+    let line = |update: Value| json!({ "timestamp": soon().as_second(), "params": { "update": update } });
+    let chunk = |text: &str| line(json!({ "sessionUpdate": "agent_message_chunk", "content": { "text": text } }));
+    home.log(log, &[chunk("Steep")]);
+    assert_eq!(said(&home, "", "answer"), [""; 0]);
+    home.log(log, &[chunk(" Hill."), line(json!({ "sessionUpdate": "turn_completed" }))]);
+    assert_eq!(said(&home, "", "answer"), ["Steep Hill."]);
+}
+
+#[test]
+fn a_result_adds_the_files_that_its_call_did_not_name_and_keeps_the_calls_edits() {
+    let patch = "*** Update File: /shop/a.py\n*** Move to: /shop/b.py\n-7\n+9";
+    let at = "2026-03-01T10:00:00Z";
+    let event = |kind: &str, data: Value| json!({ "type": kind, "id": kind, "timestamp": at, "data": data });
+    let edited = json!([{ "path": "/shop/a.py", "kind": "delete" }, { "path": "/shop/b.py", "kind": "create" }]);
+    let copilot = [
+        event("tool.execution_start", json!({ "toolCallId": "t", "toolName": "apply_patch", "arguments": patch })),
+        event("tool.execution_complete", json!({ "toolCallId": "t", "success": true, "fileEdits": edited })),
+    ];
+    let message = |role: &str, block: Value| json!({ "type": "message", "id": role, "timestamp": at, "message": { "role": role, "content": [block] } });
+    let files = ["/shop/a.py", "/shop/b.py"].map(|path| json!({ "file_path": path, "display_operation": "update" }));
+    let result = json!({ "success": true, "files": files }).to_string();
+    let droid = [
+        message(
+            "assistant",
+            json!({ "type": "tool_use", "id": "t", "name": "ApplyPatch", "input": { "input": patch } }),
+        ),
+        message("user", json!({ "type": "tool_result", "tool_use_id": "t", "content": result })),
+    ];
+    for (log, lines) in [(".copilot/session-state/a/events.jsonl", copilot), (".factory/sessions/a.jsonl", droid)] {
+        let home = Home::new().with_log(log, &lines);
+        let exported = home.text("export --only messages");
+        let edits = exported.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["edits"].take());
+        let edit = |path: &str, before: &str, after: &str| json!([{ "path": path, "before": before, "after": after }]);
+        assert_eq!(Vec::from_iter(edits), [edit("/shop/a.py", "7\n", "9\n"), edit("/shop/b.py", "", "")], "{log}");
+        assert!(home.text("files /shop/a.py --json").contains("+9"), "{log}");
+        assert!(home.text("files /shop/b.py --json").contains("\"a\""), "{log}");
+    }
 }
 
 #[test]
@@ -136,12 +213,23 @@ fn a_vibe_subagent_of_a_named_type_has_no_known_model() {
 }
 
 #[test]
-fn reasonix_reports_no_yuan_as_dollars() {
-    let totals = fixture("reasonix").0.totals();
+fn reasonix_reports_yuan_apart_from_dollars() {
+    let home = fixture("reasonix").0;
+    let totals = home.totals();
     assert_eq!(
-        json!([totals["totalTokens"], totals["reportedCost"], totals["reportedCostTokens"]]),
-        json!([220, 0.01, 110])
+        json!([
+            totals["totalTokens"],
+            totals["reportedCost"],
+            totals["reportedCostTokens"],
+            totals["reportedCostYuan"]
+        ]),
+        json!([220, 0.01, 110, 0.01])
     );
+    for (command, has_yuan) in
+        [("export --only calls", true), ("export --only calls --no-cost", false), ("daily --json --no-cost", false)]
+    {
+        assert_eq!(home.text(command).contains(r#""reportedCostYuan":0.01"#), has_yuan, "{command}");
+    }
 }
 
 #[test]
@@ -169,6 +257,7 @@ fn a_store_that_holds_only_part_of_a_bill_says_so() {
     for id in ["hindsight", "openhands", "octofriend"] {
         assert_eq!(doubts(&fixture(id).0), json!(["partial"]), "{id}");
     }
+    assert_eq!(doubts(&fixture("mistral-vibe").0), json!(["mayBeShort"]));
     let local = fixture("unsloth").0;
     let statement = "UPDATE chat_messages SET metadata_json = replace(metadata_json, 'anthropic', 'local')";
     change(&local, ".unsloth/studio/studio.db", statement);

@@ -90,6 +90,7 @@ pub fn calls(sums: &Sums) -> String {
 pub fn figures_apart(Sums { extras, has_bare_cost, .. }: &Sums) -> Vec<(&'static str, String)> {
     let figures = [
         has_bare_cost.then(|| ("Reported by agents", dollars(extras.reported.cost))),
+        extras.yuan().filter(|_| *has_bare_cost).map(|yuan| ("Reported in yuan", yuan.to_string())),
         (extras.microcredits > 0).then(|| ("Credits", (extras.microcredits as f64 / 1e6).to_string())),
         (extras.unsplit_tokens > 0).then(|| ("Unsplit tokens", short_count(extras.unsplit_tokens))),
     ];
@@ -167,6 +168,7 @@ pub fn doubt(doubt: Doubt) -> &'static str {
         Doubt::MixedModels => "a session that changed model has one total, which is priced as its last model",
         Doubt::UnclearFork => "a fork's total may or may not hold what it copied, so it may be too high or too low",
         Doubt::MayRepeat => "some usage may be stored in two places that cannot be matched, and so count twice",
+        Doubt::MayBeShort => "some of what was billed can be dropped without a trace, so the real usage may be higher",
     }
 }
 

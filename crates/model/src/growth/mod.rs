@@ -10,7 +10,8 @@ use sessions::Sessions;
 
 use crate::{Call, Counts, Extras, Includes, Key, OriginId, RunningTotal, Settled, Tokens, TotalPart};
 
-/// `shares_calls` marks origins that hold a call which another session holds too.
+/// `shares_calls` marks origins that hold a call which another session holds too. A call that comes back empty stands
+/// for a fork whose total leaves its usage unclear.
 pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_calls: &[bool]) -> Vec<Call> {
     let mut all_series = HashMap::<Key, Vec<&RunningTotal>>::default();
     for run in totals.chunk_by(|left, right| left.series == right.series) {
@@ -19,7 +20,7 @@ pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_ca
     let sessions = Sessions::of(all_series.values().map(|series| series[0]), settled, shares_calls);
     let content = |total: &RunningTotal| {
         let parts = total.parts.iter().map(|part| (part.tokens, part.extras, settled.origin(part.origin)));
-        (total.parts.iter().map(|part| part.tokens).sum::<Tokens>().total(), parts.collect::<Vec<_>>())
+        (stated(total), parts.collect::<Vec<_>>())
     };
     let grow = |mut series: Vec<&RunningTotal>| {
         series.sort_by(|left, right| {
@@ -29,6 +30,7 @@ pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_ca
         let (inherited, mut grown) = (series.iter().any(|total| total.inherited), Vec::new());
         series.dedup_by(|left, right| left.at == right.at && content(left) == content(right));
         let session = || sessions.holding(series[0].parts[0].origin);
+        let last = series[series.len() - 1];
         match series[0].includes {
             Includes::NoCalls => steps(&series, inherited, &mut grown),
             // An unmarked fork cannot be told from its parent, so neither's first total is trusted.
@@ -36,17 +38,33 @@ pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_ca
                 remainders(
                     &series,
                     inherited || session().shares_calls,
-                    &session().calls(settled),
+                    &session().calls(true, settled),
                     settled,
                     &mut grown,
                 );
             }
-            Includes::SessionCopies => remainders(&series, inherited, &session().calls(settled), settled, &mut grown),
-            Includes::WholeSession => beyond_session(&series, inherited, session().calls(settled), settled, &mut grown),
+            Includes::SessionCopies => {
+                // A total that is less than the copies alone began without them.
+                let calls = session().calls(stated(last) >= session().copied_tokens(), settled);
+                remainders(&series, inherited, &calls, settled, &mut grown);
+            }
+            Includes::WholeSession => {
+                beyond_session(&series, inherited, session().calls(true, settled), settled, &mut grown)
+            }
+        }
+        if matches!(last.includes, Includes::SessionCopies | Includes::WholeSession) {
+            let (beyond_own, copied) = (stated(last).saturating_sub(session().own_tokens()), session().copied_tokens());
+            if (inherited || copied > 0) && beyond_own > 0 && beyond_own != copied {
+                grown.push(grown_call(last, grown.len(), last.parts[0].origin, Tokens::default(), Extras::default()));
+            }
         }
         grown
     };
     all_series.into_values().collect::<Vec<_>>().into_par_iter().with_min_len(64).flat_map_iter(grow).collect()
+}
+
+fn stated(total: &RunningTotal) -> u64 {
+    total.parts.iter().map(|part| part.tokens).sum::<Tokens>().total()
 }
 
 fn grown_call(total: &RunningTotal, number: usize, origin: OriginId, tokens: Tokens, extras: Extras) -> Call {

@@ -2,21 +2,32 @@
 
 use foldhash::HashMap;
 
-use crate::{Call, DropReason, Includes, Key, OriginId, RunningTotal, Settled};
+use crate::{Call, DropReason, Includes, Key, OriginId, RunningTotal, Settled, Tokens};
 
 #[derive(Default)]
 pub struct Session<'a> {
     runs: Vec<&'a [Call]>,
+    /// Other sessions' calls of which it holds a copy.
+    copies: Vec<&'a Call>,
     pub shares_calls: bool,
     holds_copies: bool,
 }
 
 impl<'a> Session<'a> {
     /// In order of time, and of one time the subagents' first, since the main thread's call ends what a total holds.
-    pub fn calls(&self, settled: &Settled) -> Vec<&'a Call> {
-        let mut calls: Vec<_> = self.runs.iter().copied().flatten().collect();
+    pub fn calls(&self, with_copies: bool, settled: &Settled) -> Vec<&'a Call> {
+        let copies = self.copies.iter().copied().filter(|_| with_copies);
+        let mut calls: Vec<_> = self.runs.iter().copied().flatten().chain(copies).collect();
         calls.sort_by_key(|call| (call.at, settled.origin(call.origin).subagent.is_none()));
         calls
+    }
+
+    pub fn own_tokens(&self) -> u64 {
+        self.runs.iter().copied().flatten().map(|call| call.tokens).sum::<Tokens>().total()
+    }
+
+    pub fn copied_tokens(&self) -> u64 {
+        self.copies.iter().map(|call| call.tokens).sum::<Tokens>().total()
     }
 }
 
@@ -71,7 +82,7 @@ impl<'a> Sessions<'a> {
         for call in &settled.calls {
             let owner = self.by_origin[call.origin.index()];
             for place in holders.get(&call.key).into_iter().flatten().filter(|place| Some(**place) != owner) {
-                self.sessions[*place as usize].runs.push(std::slice::from_ref(call));
+                self.sessions[*place as usize].copies.push(call);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! A reader that is another program. It is run once for each source that changed.
 
+mod group;
 mod process;
 mod protocol;
 

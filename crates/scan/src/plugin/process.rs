@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Program;
+use super::group::Group;
 
 const MOST_OUTPUT_MIB: u64 = 128;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
@@ -30,14 +31,11 @@ impl Program {
     pub(super) fn run(&self, request: Vec<u8>) -> Result<Vec<u8>, Failure> {
         let mut command = Command::new(&self.path);
         command.args(&self.arguments).current_dir(&self.folder);
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let group = Group::around(&mut command)?;
         // What it says on standard error could quote a conversation, or draw over a dashboard.
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let outcome = self.exchange(&mut child, request);
-        if matches!(outcome, Err(Failure::Hung(_) | Failure::Flooded)) {
-            stop_with_all_it_started(&child);
-        }
+        group.end(&mut child);
         // These do nothing to a program that has ended.
         let _ = child.kill().and_then(|()| child.wait());
         outcome
@@ -68,13 +66,4 @@ impl Program {
             }
         }
     }
-}
-
-/// `child` must not have been waited for, so that its id is still its own.
-fn stop_with_all_it_started(child: &Child) {
-    let (program, arguments) = match cfg!(windows) {
-        true => ("taskkill", ["/F", "/T", "/PID"]),
-        false => ("/bin/sh", ["-c", r#"kill -s KILL -- "-$1""#, "sh"]),
-    };
-    let _ = Command::new(program).args(arguments).arg(child.id().to_string()).output();
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use pawtrail_agents::Sink;
-use pawtrail_model::{Call, Counts, Key, Message, Moment, Origin, Role, ToolUse};
+use pawtrail_agents::{Draft, Sink, Utterance};
+use pawtrail_model::{Call, Counts, Key, Moment, Origin, Role, ToolUse};
 use serde::{Deserialize, Deserializer, de};
 
 const VERSION: u32 = 1;
@@ -156,8 +156,9 @@ impl MessageLine {
             name: self.tool.map(Into::into),
             failed: self.failed,
         });
-        let message = Message::new(Key::of(FAMILY, (agent, "message", &self.id)), self.at, self.role, self.text);
+        let identity = Key::of(FAMILY, (agent, "message", &self.id));
         let origin = Origin { session: &*self.session, cwd: self.cwd.as_deref(), ..Origin::default() };
-        sink.message(&origin, Message { tool, ..message });
+        let draft = Draft { tool, ..Draft::text(self.role, self.text) };
+        Utterance { origin: &origin, at: self.at, identity }.send(draft, sink);
     }
 }

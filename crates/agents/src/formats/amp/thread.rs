@@ -123,7 +123,7 @@ impl Usage<'_> {
 }
 
 fn with_credits(call: Call, credits: Option<f64>) -> Call {
-    call.with_extras(Extras { microcredits: json::microcredits(credits), ..Extras::default() })
+    call.with_extras(Extras { microcredits: json::millionths(credits), ..Extras::default() })
 }
 
 impl Reader for Threads {

@@ -121,7 +121,7 @@ fn billed(call: Call, bills: &[&Bill]) -> Call {
     let reported =
         Reported::new(Some(bills.iter().filter_map(cost).fold(Usd::ZERO, |sum, cost| sum + cost)), call.tokens);
     let credits = bills.iter().filter_map(|bill| bill.credits_consumed).sum();
-    call.with_extras(Extras { reported, microcredits: json::microcredits(Some(credits)), ..Extras::default() })
+    call.with_extras(Extras { reported, microcredits: json::millionths(Some(credits)), ..Extras::default() })
 }
 
 fn directory(entry: &Entry) -> Option<Name> {
@@ -180,7 +180,7 @@ impl Session<'_> {
         const NOISE: u64 = 100;
         let reported = Reported::new(json::dollars(self.sub_agent_cost_usd), Tokens::default());
         let stated =
-            Extras { reported, microcredits: json::microcredits(self.sub_agent_credits_used), ..Extras::default() };
+            Extras { reported, microcredits: json::millionths(self.sub_agent_credits_used), ..Extras::default() };
         let stored = sink.batch.calls.iter().filter(|call| sink.batch.origins[call.origin.index()].subagent.is_some());
         let rest = stored.filter_map(Call::extras).fold(stated, |rest, billed| rest.beyond(*billed));
         if rest.microcredits <= NOISE && rest.reported.cost.to_f64() * 1e6 <= NOISE as f64 {

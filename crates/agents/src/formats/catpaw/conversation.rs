@@ -1,7 +1,7 @@
 //! The prompts, answers and tool calls of the sessions that are not deleted.
 
 use foldhash::{HashMap, HashSet};
-use pawtrail_model::{Key, Message, Origin, Role};
+use pawtrail_model::{Key, Origin, Role};
 use rusqlite::Connection;
 use serde::Deserialize;
 
@@ -9,6 +9,7 @@ use super::{FAMILY, Place, time_of};
 use crate::read::database::{Columns, text};
 use crate::read::json::{self, Raw};
 use crate::read::tools::text_of_content;
+use crate::read::utterance::{Draft, Utterance};
 use crate::{ReadError, Sink};
 
 #[derive(Deserialize)]
@@ -49,30 +50,30 @@ pub fn read(connection: &Connection, place: &Place, sink: &mut Sink) -> Result<(
         let Some(payload) = sink.unless_flawed(format_args!("seq {seq}"), json::parse::<Payload>(&payload)) else {
             continue;
         };
-        let key = |part: &str| Key::of(FAMILY, (part, place.edition.folder, place.file_name, &session, &id));
+        let identity = Key::of(FAMILY, ("message", place.edition.folder, place.file_name, &session, &id));
         let messages = match &*role {
             "user" => {
                 let (typed, workspace) = without_sandbox(text_of_content(&payload.content));
                 workspaces.extend(workspace.map(|path| (session.to_string(), path)));
-                vec![Message::new(key("prompt"), at, Role::Prompt, typed)]
+                vec![Draft::text(Role::Prompt, typed)]
             }
             "assistant" if json::loosely(&payload.finished) != Some(false) => vec![
-                Message::new(key("thinking"), at, Role::Thinking, inner_content(&payload.reasoning)),
-                Message::new(key("answer"), at, Role::Answer, text_of_content(&payload.content)),
+                Draft::text(Role::Thinking, inner_content(&payload.reasoning)),
+                Draft::text(Role::Answer, text_of_content(&payload.content)),
             ],
             "tool" => {
                 let Some(result) = &payload.tool_result else { continue };
                 let name = json::string(&payload.tool_name).unwrap_or_default();
                 vec![
-                    Message::tool_call(key("tool call"), at, &id, &name, inner_content(&payload.model_data)),
-                    Message::tool_result(key("tool result"), at, &id, false, readable(result)),
+                    Draft::call(&id, &name, inner_content(&payload.model_data)),
+                    Draft::result(&id, false, readable(result)),
                 ]
             }
             _ => continue,
         };
         let origin =
             Origin { session: &*session, cwd: workspaces.get(&*session).map(|path| &**path), ..Origin::default() };
-        messages.into_iter().for_each(|message| sink.message(&origin, message));
+        messages.into_iter().for_each(|draft| Utterance { origin: &origin, at, identity }.send(draft, sink));
     }
 
     let columns = Columns::of(connection, "sessions")?.select(&["conversation_id", "title"]);

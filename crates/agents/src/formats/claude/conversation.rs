@@ -1,8 +1,9 @@
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 
 use super::FAMILY;
 use super::line::{Block, Line};
 use crate::read::json::{self, Raw, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, tools};
 
 /// A user line that starts with one of these was written by the agent.
@@ -34,8 +35,7 @@ pub fn read(line: &Line, origin: &Origin<&str>, at: Option<Moment>, sink: &mut S
         sink.inherited_from(origin.session);
     }
     let Some((uuid, at)) = filled(&line.uuid).zip(at) else { return };
-    let key = |place: usize| Key::of(FAMILY, ("message", uuid, place));
-    let asking = if origin.subagent.is_some() { Role::Task } else { Role::Prompt };
+    let said = Utterance { origin, at, identity: Key::of(FAMILY, ("message", uuid)) };
     let message = line.message.as_ref();
     let content = message.and_then(|message| message.content.as_ref());
     let is_injected = line.is_meta == Some(true)
@@ -43,19 +43,19 @@ pub fn read(line: &Line, origin: &Origin<&str>, at: Option<Moment>, sink: &mut S
         || line.prompt_source.as_deref() == Some("system");
     match line.kind.as_deref() {
         Some("assistant") if message.and_then(|message| filled(&message.model)) != Some("<synthetic>") => {
-            blocks(content).enumerate().for_each(|(place, block)| say(block, key(place), at, origin, sink));
+            blocks(content).for_each(|block| say(block, &said, sink));
         }
         Some("user") => {
             let (results, others): (Vec<_>, Vec<_>) = blocks(content).partition(|block| &*block.kind == "tool_result");
             if results.is_empty() && !is_injected {
-                sink.message(origin, Message::new(key(0), at, asking, typed_text(others)));
+                said.say(Role::Prompt, &typed_text(others), sink);
             }
-            results.into_iter().enumerate().for_each(|(place, block)| say(block, key(place), at, origin, sink));
+            results.into_iter().for_each(|block| say(block, &said, sink));
         }
         Some("attachment") => {
             let queued = line.attachment.as_ref().filter(|item| item.kind.as_deref() == Some("queued_command"));
             let text = typed_text(blocks(queued.and_then(|item| item.prompt.as_ref())).collect());
-            sink.message(origin, Message::new(key(0), at, asking, text));
+            said.say(Role::Prompt, &text, sink);
         }
         _ => {}
     }
@@ -67,21 +67,21 @@ pub fn blocks<'a>(content: Option<&'a Raw<'a>>) -> impl Iterator<Item = Block<'a
 }
 
 /// Passes on a block of an answer, or a tool's result.
-pub fn say(block: Block, key: Key, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let message = match &*block.kind {
-        "text" => Message::new(key, at, Role::Answer, block.text.unwrap_or_default()),
-        "thinking" => Message::new(key, at, Role::Thinking, block.thinking.unwrap_or_default()),
+pub fn say(block: Block, said: &Utterance, sink: &mut Sink) {
+    let draft = match &*block.kind {
+        "text" => Draft::text(Role::Answer, block.text.unwrap_or_default()),
+        "thinking" => Draft::text(Role::Thinking, block.thinking.unwrap_or_default()),
         "tool_use" => {
             let (id, name) = (filled(&block.id).unwrap_or_default(), filled(&block.name).unwrap_or_default());
-            tools::call(key, at, id, name, block.input.as_ref())
+            tools::call(id, name, block.input.as_ref())
         }
         "tool_result" => {
             let id = filled(&block.tool_use_id).unwrap_or_default();
-            Message::tool_result(key, at, id, block.is_error == Some(true), tools::text_of_content(&block.content))
+            Draft::result(id, block.is_error == Some(true), tools::text_of_content(&block.content))
         }
         _ => return,
     };
-    sink.message(origin, message);
+    said.send(draft, sink);
 }
 
 /// What a person typed, if anything, among a user message's blocks.

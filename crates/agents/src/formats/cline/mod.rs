@@ -18,8 +18,7 @@ const TASKS: &str = "tasks/*/ui_messages.json";
 const API_HISTORY: &str = "api_conversation_history.json";
 const EDITOR_SETTINGS: Root = Root::in_editors("settings.json");
 const REFUSED_EDITS: &str = "In a task, an edit that was asked for is listed even if it was refused.";
-const NESTED_ROLLBACKS: &str =
-    "Restoring a checkpoint from before an earlier restore drops that one's sum, which can leave the total short.";
+const NESTED_ROLLBACKS: &str = "Restoring a checkpoint from before an earlier restore drops that one's sum, unless pawtrail has read it. Reports mark a task with a restore.";
 const CONDENSING: &str = "Condensing a conversation stores a cost but no counts.";
 
 pub const CLINE: Agent = Agent {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pawtrail_model::{
-    Call, Content, Extras, Grain, Includes, Key, Moment, Name, Origin, Reported, RunningTotal, Tokens,
+    Call, Content, Doubt, Extras, Grain, Includes, Key, Moment, Name, Origin, Reported, RunningTotal, Tokens,
 };
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -79,6 +79,7 @@ impl Reader for Tasks {
             context: &context,
             origin: &origin,
             spent: BTreeMap::new(),
+            previous: Moment::default(),
         };
         for (number, entry) in (1..).zip(json::parse::<Vec<Raw>>(&text)?) {
             let outcome = json::parse(entry.get()).and_then(|entry: Entry| {
@@ -104,16 +105,20 @@ struct Task<'a> {
     origin: &'a Origin<&'a str>,
     /// So far, for each model.
     spent: BTreeMap<Option<Name>, Tokens>,
+    /// The time of the last message.
+    previous: Moment,
 }
 
 impl Task<'_> {
     fn take(&mut self, entry: &Entry, at: Moment, sink: &mut Sink) -> Result<(), Flaw> {
         let kind = filled(&entry.say).unwrap_or_default();
+        let previous = std::mem::replace(&mut self.previous, at);
         let key = || Key::of(self.family, (self.origin.session, at, kind));
         let is_rollback = matches!(kind, "deleted_api_reqs" | "api_req_deleted");
         if let Some(condensing) = entry.context_condense.as_ref().filter(|_| kind == "condense_context") {
             let origin = Origin { model: self.context.model_at(at).0, ..self.origin.clone() };
             sink.call(&origin, call(key(), at, Tokens::default(), condensing.cost));
+            sink.content = Content::Uncounted;
         }
         if !is_rollback && !matches!(kind, "api_req_started" | "api_req_finished" | "subagent_usage") {
             return Ok(());
@@ -131,10 +136,16 @@ impl Task<'_> {
         let (model, provider) =
             named.map_or_else(|| self.context.model_at(at), |info| (filled(&info.model_id), filled(&info.provider_id)));
         let input_holds_cache = match self.cache_in_input_since {
-            Some(since) => at >= since || usage.api_protocol.as_deref() == Some("openai"),
+            Some(since) => at >= since || usage.api_protocol.as_deref() != Some("anthropic"),
             None => provider == Some("openai"),
         };
         let tokens = tokens(counts.map(Count::or_zero), input_holds_cache);
+        if kind == "api_req_deleted" {
+            let origin = Origin { model, ..self.origin.clone() };
+            push_rollback(key(), [previous.min(at.plus(-1)), at], &origin, tokens, sink);
+            sink.doubt(origin, Doubt::MayBeShort, key(), at);
+            return Ok(());
+        }
         *self.spent.entry(model.map(Name::new)).or_default() += tokens;
         if is_rollback {
             self.push_total(at, sink);
@@ -146,7 +157,7 @@ impl Task<'_> {
         Ok(())
     }
 
-    /// A rollback puts one sum in the place of calls that the ledger may hold already, so it is told as a total.
+    /// Cline's rollback puts one sum in the place of calls that the ledger may hold already, so it is told as a total.
     fn push_total(&self, at: Moment, sink: &mut Sink) {
         let series = Key::of(self.family, ("total", self.origin.session));
         let total = |at, parts| RunningTotal {
@@ -165,6 +176,15 @@ impl Task<'_> {
         };
         let parts = self.spent.iter().map(part).collect();
         sink.total(total(at, parts));
+    }
+}
+
+/// Roo Code's sum leaves out the sums of earlier rollbacks that it removes, which only the ledger can then still hold.
+/// So each is a series of its own, which includes the calls between the message before it and itself.
+fn push_rollback(series: Key, [from, to]: [Moment; 2], origin: &Origin<&str>, sum: Tokens, sink: &mut Sink) {
+    for (at, tokens) in [(from, Tokens::default()), (to, sum)] {
+        let parts = vec![sink.part(origin.clone(), tokens, Extras::default())];
+        sink.total(RunningTotal { series, at, includes: Includes::SessionCalls, inherited: true, scope: None, parts });
     }
 }
 

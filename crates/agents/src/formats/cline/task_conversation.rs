@@ -1,11 +1,12 @@
 //! A task's conversation, as the editor's panel showed it.
 
-use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Edit, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::reads::Reads;
 use super::task::Entry;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, edits, tools};
 
 pub struct Conversation<'a> {
@@ -52,40 +53,42 @@ impl<'a> Conversation<'a> {
             return;
         }
         let Some(text) = json::string(&entry.text).filter(|text| !text.is_empty()) else { return };
-        let key = Key::of(self.family, ("message", self.origin.session, at, kind));
+        let identity = Key::of(self.family, ("message", self.origin.session, at, kind));
+        let said = Utterance { origin: self.origin, at, identity };
         let id = |at: Moment| at.millis().to_string();
         let mut read = None;
-        let message = match kind {
-            "task" => Message::new(key, at, opening.unwrap_or(Role::Prompt), text),
-            "text" => Message::new(key, at, opening.unwrap_or(Role::Answer), text),
-            "user_feedback" => Message::new(key, at, Role::Prompt, text),
-            "completion_result" => Message::new(key, at, Role::Answer, text),
-            "reasoning" => Message::new(key, at, Role::Thinking, text),
+        let draft = match kind {
+            "task" => Draft::text(opening.unwrap_or(Role::Prompt), text),
+            "text" => Draft::text(opening.unwrap_or(Role::Answer), text),
+            "user_feedback" => Draft::text(Role::Prompt, text),
+            // Cline adds the suffix once it has seen that files changed.
+            "completion_result" => Draft::text(Role::Answer, text.trim_end_matches("HAS_CHANGES")),
+            "reasoning" => Draft::text(Role::Thinking, text),
             "followup" | "plan_mode_respond" => {
                 let asked = json::parse::<Question>(&text).map_or_else(|_| text.to_string(), |asked| asked.question);
-                Message::new(key, at, Role::Answer, asked)
+                Draft::text(Role::Answer, asked)
             }
             "command" => {
                 self.last_command = Some(at);
                 // The suffix marks a command that needs approval.
-                Message::tool_call(key, at, &id(at), kind, text.trim_end_matches("REQ_APP"))
+                Draft::call(&id(at), kind, text.trim_end_matches("REQ_APP"))
             }
-            "command_output" => Message::tool_result(key, at, &id(self.last_command.unwrap_or(at)), false, text),
+            "command_output" => Draft::result(&id(self.last_command.unwrap_or(at)), false, text),
             "tool" => {
                 let Ok(tool) = json::parse::<Tool>(&text) else { return };
                 if &*tool.tool == "readFile" {
                     read = self.reads.take(&tool.first_path().unwrap_or_default(), at);
                 }
                 match tool.edits() {
-                    Some(edits) => Message::tool_call(key, at, &id(at), &tool.tool, "").with_edits(edits),
-                    None => tools::call(key, at, &id(at), &tool.tool, json::parse::<Raw>(&text).ok().as_ref()),
+                    Some(edits) => Draft::call(&id(at), &tool.tool, "").with_edits(edits),
+                    None => tools::call(&id(at), &tool.tool, json::parse::<Raw>(&text).ok().as_ref()),
                 }
             }
             _ => return,
         };
-        sink.message(self.origin, message);
+        said.send(draft, sink);
         if let Some((failed, text)) = read {
-            sink.message(self.origin, Message::tool_result(Key::of(self.family, key), at, &id(at), failed, text));
+            said.result(&id(at), failed, &text, sink);
         }
     }
 }

@@ -177,7 +177,7 @@ impl Entry<'_> {
                 .and_then(|own| own.usage)
                 .inspect(|_| sighting.note_unknown_count("metadata.codebuff.usage"));
         }
-        let extras = Extras { microcredits: json::microcredits(self.credits), ..Extras::default() };
+        let extras = Extras { microcredits: json::millionths(self.credits), ..Extras::default() };
         sink.call(origin, Call::new(Key::of(FAMILY, &*self.id), at, Tokens::default()).with_extras(extras));
     }
 

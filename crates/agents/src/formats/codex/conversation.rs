@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use pawtrail_model::{Edit, Key, Message, Moment, Role};
+use pawtrail_model::{Edit, Key, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
@@ -12,6 +12,7 @@ use super::line::Line;
 use super::rollout::State;
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Sink, Source, edits, tools};
 
 /// A user message that starts with one of these was written by the agent.
@@ -67,23 +68,23 @@ pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> 
         return Ok(());
     }
     let piece = piece.item.as_deref().unwrap_or(&piece);
-    let asking = if state.parent.is_some() { Role::Task } else { Role::Prompt };
     if is_event && state.is_every_code {
         return Ok(());
     }
     let role = match piece.kind.as_deref().filter(|_| is_event || state.is_every_code) {
         Some("message") if !is_event => match json::string(&piece.role).as_deref() {
-            Some("user") => asking,
+            Some("user") => Role::Prompt,
             Some("assistant") => Role::Answer,
             _ => return Ok(()),
         },
         Some("reasoning") if !is_event => Role::Thinking,
-        Some("user_message" | "UserMessage") => asking,
+        Some("user_message" | "UserMessage") => Role::Prompt,
         Some("agent_message" | "AgentMessage") => Role::Answer,
         Some("agent_reasoning" | "Reasoning") => Role::Thinking,
         _ => {
-            for message in tool_messages(piece, at) {
-                sink.message(&state.origin(), if state.is_every_code { with_shell_patch(message) } else { message });
+            let said = Utterance { origin: &state.origin(), at, identity: Key::of(FAMILY, "tool") };
+            for draft in tool_messages(piece) {
+                said.send(if state.is_every_code { with_shell_patch(draft) } else { draft }, sink);
             }
             return Ok(());
         }
@@ -93,18 +94,18 @@ pub fn read(state: &mut State, text: &str, sink: &mut Sink) -> Result<(), Flaw> 
         None => tools::text_of_content(piece.summary.as_ref().or(piece.content.as_ref())),
     };
     state.said += 1;
-    let key = match filled(&piece.id) {
+    let identity = match filled(&piece.id) {
         Some(id) => Key::of(FAMILY, ("item", id)),
-        None => Key::of(FAMILY, (state.turn.as_ref().unwrap_or(&state.fork_root), state.said, &text)),
+        None => Key::of(FAMILY, (state.turn.as_ref().unwrap_or(&state.fork_root), state.said)),
     };
-    if role != asking || !NOT_TYPED.iter().any(|start| text.trim_start().starts_with(start)) {
-        sink.message(&state.origin(), Message::new(key, at, role, text));
+    if role != Role::Prompt || !NOT_TYPED.iter().any(|start| text.trim_start().starts_with(start)) {
+        Utterance { origin: &state.origin(), at, identity }.send(Draft::text(role, text), sink);
     }
     Ok(())
 }
 
 /// An edit that is made by running `apply_patch` in the shell.
-fn with_shell_patch(message: Message) -> Message {
+fn with_shell_patch(message: Draft) -> Draft {
     if message.role != Role::ToolCall || !message.text.starts_with("apply_patch") {
         return message;
     }
@@ -112,9 +113,8 @@ fn with_shell_patch(message: Message) -> Message {
     message.with_edits(edits)
 }
 
-fn tool_messages(piece: &Piece, at: Moment) -> Vec<Message> {
+fn tool_messages(piece: &Piece) -> Vec<Draft> {
     let Some(id) = filled(&piece.call_id).or(filled(&piece.id)) else { return Vec::new() };
-    let (call_key, result_key) = (Key::of(FAMILY, ("call", id)), Key::of(FAMILY, ("result", id)));
     let status = json::string(&piece.status);
     let failed = piece.success == Some(false)
         || piece.exit_code.is_some_and(|code| code != 0)
@@ -127,20 +127,20 @@ fn tool_messages(piece: &Piece, at: Moment) -> Vec<Message> {
                 Some(server) => format!("{}__{name}", server.trim_end_matches('_')),
                 None => name.to_owned(),
             };
-            vec![tools::call(call_key, at, id, &name, piece.arguments.as_ref())]
+            vec![tools::call(id, &name, piece.arguments.as_ref())]
         }
         "function_call_output" | "custom_tool_call_output" => {
             let output = output();
-            vec![Message::tool_result(result_key, at, id, reports_failure(&output), output)]
+            vec![Draft::result(id, reports_failure(&output), output)]
         }
         "CommandExecution" => {
             let command = piece.command.as_ref().and_then(tools::command_line).unwrap_or_default();
-            let call = Message::tool_call(call_key, at, id, "exec_command", command);
-            vec![call, Message::tool_result(result_key, at, id, failed, output())]
+            let call = Draft::call(id, "exec_command", command);
+            vec![call, Draft::result(id, failed, output())]
         }
         "FileChange" | "patch_apply_end" => {
-            let result = Message::tool_result(result_key, at, id, failed, filled(&piece.stdout).unwrap_or_default());
-            vec![Message::tool_call(call_key, at, id, "apply_patch", ""), result.with_edits(applied_edits(piece))]
+            let result = Draft::result(id, failed, filled(&piece.stdout).unwrap_or_default());
+            vec![Draft::call(id, "apply_patch", ""), result.with_edits(applied_edits(piece))]
         }
         _ => Vec::new(),
     }

@@ -3,9 +3,9 @@ use serde::Deserialize;
 
 use super::FAMILY;
 use super::events::Event;
-use crate::read::Sink;
 use crate::read::json::{self, Raw, Text, filled};
-use crate::read::utterance::Utterance;
+use crate::read::utterance::{Draft, Utterance};
+use crate::read::{Sink, edits};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,6 +28,12 @@ struct Execution<'a> {
     result: Option<Raw<'a>>,
     error: Option<Raw<'a>>,
     shell_execution: Option<Shell>,
+    file_edits: Option<Raw<'a>>,
+}
+
+#[derive(Deserialize)]
+struct EditedFile {
+    path: String,
 }
 
 #[derive(Deserialize)]
@@ -72,7 +78,8 @@ pub fn read(event: &Event, id: &str, at: Moment, origin: &Origin<&str>, sink: &m
             let told = tool.result.as_ref().or(tool.error.as_ref());
             let output =
                 json::string(told).or_else(|| Some(json::loosely::<Output>(told)?.content)).unwrap_or_default();
-            utterance.result(&tool.tool_call_id, failed, &output, sink);
+            let edited = json::items(&tool.file_edits).into_iter().map(|EditedFile { path }| edits::untouched(&path));
+            utterance.send(Draft::result(&tool.tool_call_id, failed, output).with_edits(edited.collect()), sink);
         }
         _ => {}
     }

@@ -42,7 +42,7 @@ pub const COPILOT: Agent = Agent {
     caveats: &[
         "One-hour cache writes are not told from five-minute ones, and are priced as those.",
         "Older releases store a total at each exit. After a crash they leave only the output count.",
-        "The desktop app's own total has no count of cache writes, which stay in its input. In a fork, only its growth since pawtrail first saw it counts.",
+        "The desktop app's own total has no count of cache writes, which stay in its input. In a fork, only its growth since pawtrail first saw it counts, and reports mark it.",
     ],
     resume: &["copilot", "--resume", "{session}"],
     evidence: Evidence::Recording,

@@ -4,11 +4,12 @@
 use foldhash::HashMap;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
-use pawtrail_model::{Key, Message, Moment, Name, Origin, Role};
+use pawtrail_model::{Key, Moment, Name, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, tools};
 
 const EDIT_TOOLS: &[&str] = &["StrReplace", "EditFile", "edit_file", "edit_file_v2", "search_replace"];
@@ -23,7 +24,8 @@ pub enum Keeper {
 
 pub struct Dialogue {
     pub at: Moment,
-    pub messages: Vec<Message>,
+    /// Each with its turn and its time.
+    pub messages: Vec<(Key, Moment, Draft)>,
     id: Name,
     turn: Key,
     times_asked: HashMap<Key, u32>,
@@ -59,26 +61,27 @@ impl Dialogue {
     }
 
     pub fn say(&mut self, role: Role, text: &str) {
-        let text = text.trim();
-        self.messages.push(Message::new(Key::of(FAMILY, (self.turn, role, text)), self.at, role, text));
+        self.push(Draft::text(role, text.trim()));
     }
 
     pub fn call(&mut self, own_id: &str, name: &str, arguments: Option<&Raw>) {
-        let (key, id) = self.tool_identity(Role::ToolCall, self.calls.len());
         let call = if EDIT_TOOLS.contains(&name) { tools::editing_call } else { tools::call };
-        self.messages.push(call(key, self.at, &id, name, arguments));
+        self.push(call(&self.call_id(self.calls.len()), name, arguments));
         self.calls.push(own_id.into());
     }
 
     pub fn result(&mut self, own_id: &str, failed: bool, output: String) {
         if let Some(place) = self.calls.iter().rposition(|call| call == own_id) {
-            let (key, id) = self.tool_identity(Role::ToolResult, place);
-            self.messages.push(Message::tool_result(key, self.at, &id, failed, output));
+            self.push(Draft::result(&self.call_id(place), failed, output));
         }
     }
 
-    fn tool_identity(&self, role: Role, place: usize) -> (Key, String) {
-        (Key::of(FAMILY, (self.turn, place, role)), format!("{:x}-{place}", self.turn.short()))
+    fn push(&mut self, draft: Draft) {
+        self.messages.push((self.turn, self.at, draft));
+    }
+
+    fn call_id(&self, place: usize) -> String {
+        format!("{:x}-{place}", self.turn.short())
     }
 
     /// A message of a transcript or a chat store.
@@ -118,9 +121,8 @@ impl Dialogue {
     pub fn finish(self, keeper: Keeper, parent: Option<&str>, cwd: Option<&str>, sink: &mut Sink) {
         let (session, subagent) = (parent.unwrap_or(&self.id), parent.map(|_| self.id.as_str()));
         let origin = Origin { session, subagent, cwd, precedence: keeper as i64, ..Origin::default() };
-        for message in self.messages {
-            let role = if message.role == Role::Prompt && parent.is_some() { Role::Task } else { message.role };
-            sink.message(&origin, Message { role, ..message });
+        for (identity, at, draft) in self.messages {
+            Utterance { origin: &origin, at, identity }.send(draft, sink);
         }
     }
 }

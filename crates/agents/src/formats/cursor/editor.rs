@@ -128,7 +128,7 @@ fn read_bubbles(
         is_settled = bubble.is_some_and(&mut tell);
     }
     // The text of an answer's bubble grows in place.
-    let ends_in_answer = dialogue.messages.last().is_some_and(|last| last.role == Role::Answer);
+    let ends_in_answer = dialogue.messages.last().is_some_and(|(.., last)| last.role == Role::Answer);
     if ends_in_answer && sink.holds_back(dialogue.at) {
         dialogue.messages.truncate(last_start);
         return Ok(false);

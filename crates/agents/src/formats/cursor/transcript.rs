@@ -55,7 +55,7 @@ fn working_directory(source: &Source, dialogue: &Dialogue) -> Option<String> {
         let words = folder.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         words.eq(project.split('-'))
     };
-    let calls = dialogue.messages.iter().filter(|message| message.role == Role::ToolCall);
+    let calls = dialogue.messages.iter().map(|(.., draft)| draft).filter(|draft| draft.role == Role::ToolCall);
     let paths = calls.filter_map(|call| call.edits.first().map(|edit| edit.path.as_str()).or(call.text.lines().next()));
     let mut folders = paths.flat_map(|path| path.rmatch_indices(['/', '\\']).map(|(end, _)| &path[..end]));
     folders.find(is_project).map(Into::into)

@@ -9,9 +9,10 @@ use super::trees::Trees;
 use super::{ANSWER_FIELDS, FAMILY, Metrics, session_scope, title_scope};
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::table::{Row, Table};
+use crate::read::tools::{self, ToolCall};
 use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
-use crate::read::{Flaw, Progress, ReadError, Reader, Shape, Sink, Source, any_time, database, decode_cursor, tools};
+use crate::read::{Flaw, Progress, ReadError, Reader, Shape, Sink, Source, any_time, database, decode_cursor};
 
 pub struct Nodes;
 
@@ -45,22 +46,12 @@ struct Metadata<'a> {
     extensions: Option<Raw<'a>>,
 }
 
-#[derive(Deserialize)]
-struct ToolCall<'a> {
-    #[serde(borrow)]
-    id: Text<'a>,
-    name: Text<'a>,
-    arguments: Option<Raw<'a>>,
-}
-
-impl ToolCall<'_> {
-    /// If it starts a subagent, its id and its longest argument.
-    fn task(&self) -> Option<(String, String)> {
-        let arguments = tools::text_or_json(self.arguments.as_ref().filter(|_| &*self.name == "run_subagent")?);
-        let named: BTreeMap<Name, Raw> = json::parse(&arguments).ok()?;
-        let longest = named.values().filter_map(json::string).max_by_key(|text| text.len());
-        Some((self.id.to_string(), filled(&longest)?.into()))
-    }
+/// If the call starts a subagent, its id and its longest argument.
+fn task_given_by(call: &ToolCall) -> Option<(String, String)> {
+    let arguments = tools::text_or_json(call.arguments().filter(|_| call.name() == "run_subagent")?);
+    let named: BTreeMap<Name, Raw> = json::parse(&arguments).ok()?;
+    let longest = named.values().filter_map(json::string).max_by_key(|text| text.len());
+    Some((call.id().into(), filled(&longest)?.into()))
 }
 
 impl Reader for Nodes {
@@ -120,7 +111,7 @@ fn read_conversation(
     let mut tasks = Vec::new();
     nodes.each_of(trees.take_chain(end).0, sink, |row, sink| {
         read_node(row, sessions, sink, |message, metadata, origin, at, sink| {
-            tasks.extend(json::items::<ToolCall>(&message.tool_calls).iter().filter_map(ToolCall::task));
+            tasks.extend(json::items::<ToolCall>(&message.tool_calls).iter().filter_map(task_given_by));
             converse(message, metadata, origin, at, sink)
         })
     })?;
@@ -237,7 +228,7 @@ fn converse(
                 .for_each(|Thinking { thinking }| said.say(Role::Thinking, &thinking, sink));
             said.say(Role::Answer, &text, sink);
             for call in json::items::<ToolCall>(&message.tool_calls) {
-                said.call(&call.id, &call.name, call.arguments.as_ref(), Vec::new(), sink);
+                said.send(call.draft(), sink);
             }
         }
         "tool" => {

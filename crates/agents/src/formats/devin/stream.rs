@@ -1,6 +1,6 @@
 //! Desktop's stream of events, which is one sum: its last prompt, and all of its output.
 
-use pawtrail_model::{Call, Counts, Grain, Key, Merge, Moment, Name, Origin, Scope};
+use pawtrail_model::{Call, Counts, Doubt, Grain, Key, Merge, Moment, Name, Origin, Scope};
 use serde::{Deserialize, Serialize};
 
 use super::{FAMILY, title_scope};
@@ -91,7 +91,9 @@ impl LineFormat for Stream {
     /// The prompt can shrink, which a running total would take for a fresh start. So it is one call that is revised.
     fn pause(&self, state: &mut State, sink: &mut Sink) {
         let (session, model) = (state.stream.as_str(), state.model.as_deref());
-        let origin = Origin { session, model, grain: Grain::Sum, merge: Merge::Latest, rank: 1, ..Origin::default() };
+        let doubt = Some(Doubt::MayBeShort);
+        let origin =
+            Origin { session, model, doubt, grain: Grain::Sum, merge: Merge::Latest, rank: 1, ..Origin::default() };
         let mut call = Call::new(Key::of(FAMILY, ("stream", session)), state.at, state.counts.into());
         call.scope = state.title;
         sink.call(&origin, call.with_revision(state.updates));

@@ -96,7 +96,7 @@ impl Step<'_> {
         let details = || self.metadata.iter().chain(&self.extra);
         let older = || details().find_map(|details| details.metrics.as_ref()).map(Metrics::tokens);
         let tokens = self.metrics.as_ref().map(StepMetrics::tokens).or_else(older);
-        let microcredits = json::microcredits(details().find_map(|details| details.committed_acu_cost));
+        let microcredits = json::millionths(details().find_map(|details| details.committed_acu_cost));
         let at = any_time::from_json(&self.timestamp)
             .or_else(|| details().find_map(|details| any_time::from_json(&details.created_at)));
         let Some(at) = at else {

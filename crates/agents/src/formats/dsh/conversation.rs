@@ -1,8 +1,9 @@
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, edits, tools};
 
 pub const KINDS: [&str; 4] = ["user/message", "tool/call", "tool/result", "session/title"];
@@ -52,27 +53,26 @@ struct Diff {
 }
 
 pub fn answer(id: &str, content: &Option<Raw>, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    for (number, block) in json::items::<Block>(content).into_iter().enumerate() {
+    let said = Utterance { origin, at, identity: Key::of(FAMILY, id) };
+    for block in json::items::<Block>(content) {
         let role = if &*block.kind == "reasoning" { Role::Thinking } else { Role::Answer };
-        sink.message(origin, Message::new(Key::of(FAMILY, (id, number)), at, role, block.text.unwrap_or_default()));
+        said.say(role, &block.text.unwrap_or_default(), sink);
     }
 }
 
 pub fn read(kind: &str, said: Said, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let key = |id: &str| Key::of(FAMILY, (kind, at, id));
+    let utterance = Utterance { origin, at, identity: Key::of(FAMILY, (at, filled(&said.id))) };
     let is_by_user = said.source.is_some_and(|source| &*source.kind == "user");
     match (kind, said.message) {
         ("session/title", _) if origin.subagent.is_none() => {
             sink.title(origin.session, said.title.as_deref().unwrap_or_default(), is_by_user);
         }
         ("user/message", _) if is_by_user => {
-            let role = if origin.subagent.is_some() { Role::Task } else { Role::Prompt };
-            let key = key(filled(&said.id).unwrap_or_default());
-            sink.message(origin, Message::new(key, at, role, tools::text_of_content(&said.content)));
+            utterance.say(Role::Prompt, &tools::text_of_content(&said.content), sink);
         }
         ("tool/call", _) => {
             let [id, name] = [&said.call_id, &said.name].map(|text| filled(text).unwrap_or_default());
-            sink.message(origin, tools::call(key(id), at, id, name, said.arguments.as_ref()));
+            utterance.call(id, name, said.arguments.as_ref(), Vec::new(), sink);
         }
         ("tool/result", Some(message)) => {
             // Format 0 has the outcome one level down.
@@ -81,8 +81,8 @@ pub fn read(kind: &str, said: Said, at: Moment, origin: &Origin<&str>, sink: &mu
             let (id, failed) = (filled(&outcome.tool_call_id).unwrap_or_default(), outcome.is_error == Some(true));
             let diffs = json::loosely::<Applied>(&said.meta).unwrap_or_default().diffs;
             let applied = diffs.into_iter().map(|diff| edits::between(&diff.path, diff.old_text, diff.new_text));
-            let result = Message::tool_result(key(id), at, id, failed, tools::text_of_content(&outcome.content));
-            sink.message(origin, result.with_edits(applied.collect()));
+            let result = Draft::result(id, failed, tools::text_of_content(&outcome.content));
+            utterance.send(result.with_edits(applied.collect()), sink);
         }
         _ => {}
     }

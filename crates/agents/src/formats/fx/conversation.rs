@@ -1,11 +1,12 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pawtrail_model::{Key, Message, Moment, Name, Origin, Role};
+use pawtrail_model::{Key, Moment, Name, Origin, Role};
 use serde::{Deserialize, Serialize};
 
 use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Sink, tools};
 
 /// What was said, called or returned, in the spellings of all layouts.
@@ -83,15 +84,15 @@ impl Thread {
     }
 
     /// A conversion renumbers messages, so one is known by what it says and what it follows.
-    fn key(&mut self, role: Role, said: &str) -> Key {
-        let own = Key::of(FAMILY, (role, said));
-        Key::of(FAMILY, (self.copied_from.as_ref().unwrap_or(&self.id), own, self.last.replace(own)))
+    fn send(&mut self, draft: Draft, at: Moment, sink: &mut Sink) {
+        let own = Key::of(FAMILY, (draft.role, draft.tool.as_ref().map_or(&*draft.text, |tool| &tool.id)));
+        let identity = Key::of(FAMILY, (self.copied_from.as_ref().unwrap_or(&self.id), self.last.replace(own)));
+        Utterance { origin: &self.origin(), at, identity }.send(draft, sink);
     }
 
     fn say(&mut self, role: Role, text: Option<String>, at: Moment, sink: &mut Sink) {
         if let Some(text) = text.filter(|text| !text.is_empty()) {
-            let key = self.key(role, &text);
-            sink.message(&self.origin(), Message::new(key, at, role, text));
+            self.send(Draft::text(role, text), at, sink);
         }
     }
 
@@ -112,23 +113,22 @@ impl Thread {
 
     fn piece(&mut self, kind: &str, piece: &Piece, at: Moment, results: Option<&Path>, sink: &mut Sink) {
         let id = filled(&piece.call_id).map(String::from).or_else(|| string(&piece.tool_call_id)).unwrap_or_default();
-        let message = match kind {
+        let draft = match kind {
             "tool_call" => {
-                let (key, name) = (self.key(Role::ToolCall, &id), filled(&piece.tool_name).unwrap_or_default());
-                tools::call(key, at, &id, name, piece.arguments_json.as_ref())
+                tools::call(&id, filled(&piece.tool_name).unwrap_or_default(), piece.arguments_json.as_ref())
             }
             "tool_result" => {
                 let file = || Some(results?.join(Path::new(filled(&piece.artifact_ref)?).file_name()?));
                 let whole = string(&piece.output).or_else(|| json::read_document(&file()?).ok());
                 let output = whole.or_else(|| string(&piece.preview)).unwrap_or_default();
                 let failed = filled(&piece.status) == Some("failure");
-                Message::tool_result(self.key(Role::ToolResult, &id), at, &id, failed, output)
+                Draft::result(&id, failed, output)
             }
             "assistant" => return self.say(Role::Answer, string(&piece.text), at, sink),
             _ if piece.work_id.is_some() => return self.say(Role::Task, string(&piece.text), at, sink),
             _ => return self.say(Role::Prompt, string(&piece.text), at, sink),
         };
-        sink.message(&self.origin(), message);
+        self.send(draft, at, sink);
     }
 
     /// A whole turn of the oldest layout.

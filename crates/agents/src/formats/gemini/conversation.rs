@@ -1,9 +1,10 @@
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use super::chat::Entry;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, tools};
 
 const SUMMARY: &str = "<state_snapshot>";
@@ -47,9 +48,9 @@ pub struct Response<'a> {
 }
 
 impl FunctionResponse<'_> {
-    pub fn into_message(self, key: Key, at: Moment, id: &str, failed: bool) -> Message {
+    pub fn into_result(self, id: &str, failed: bool) -> Draft {
         let Response { output, error } = self.response;
-        Message::tool_result(key, at, id, failed || error.is_some(), output.or(error).unwrap_or_default())
+        Draft::result(id, failed || error.is_some(), output.or(error).unwrap_or_default())
     }
 }
 
@@ -58,23 +59,22 @@ pub fn is_summary(message: &Entry) -> bool {
 }
 
 pub fn read(message: &Entry, id: &str, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
-    let key = |role: Role, part: &str| Key::of(FAMILY, (id, role, part));
-    let said = |role, text: String| Message::new(key(role, ""), at, role, text);
+    let said = Utterance { origin, at, identity: Key::of(FAMILY, id) };
     let text = tools::text_of_content(&message.content);
     if message.kind.as_deref() == Some("user") {
         if !NOT_TYPED.iter().any(|start| text.trim_start().starts_with(start)) {
-            sink.message(origin, said(if origin.subagent.is_some() { Role::Task } else { Role::Prompt }, text));
+            said.say(Role::Prompt, &text, sink);
         }
         return;
     }
     let thoughts = json::items::<Thought>(&message.thoughts)
         .into_iter()
         .flat_map(|thought| [thought.subject, thought.description]);
-    sink.message(origin, said(Role::Thinking, thoughts.flatten().map(String::from).collect::<Vec<_>>().join("\n")));
-    sink.message(origin, said(Role::Answer, text));
+    said.say(Role::Thinking, &thoughts.flatten().map(String::from).collect::<Vec<_>>().join("\n"), sink);
+    said.say(Role::Answer, &text, sink);
 
     for call in json::items::<ToolCall>(&message.tool_calls) {
-        sink.message(origin, tools::call(key(Role::ToolCall, &call.id), at, &call.id, &call.name, call.args.as_ref()));
+        said.call(&call.id, &call.name, call.args.as_ref(), Vec::new(), sink);
         let Some(status @ ("success" | "error" | "cancelled")) = filled(&call.status) else { continue };
         let responses = json::items::<ResultPart>(&call.result).into_iter().map(|part| part.function_response.response);
         let outputs: Vec<String> =
@@ -85,6 +85,6 @@ pub fn read(message: &Entry, id: &str, at: Moment, origin: &Origin<&str>, sink: 
             output.lines().rev().take(5).filter_map(|line| line.strip_prefix("Exit Code: ")?.parse().ok());
         let failed =
             status != "success" || (&*call.name == "run_shell_command" && exit_codes.any(|code: i32| code != 0));
-        sink.message(origin, Message::tool_result(key(Role::ToolResult, &call.id), at, &call.id, failed, output));
+        said.result(&call.id, failed, &output, sink);
     }
 }

@@ -1,6 +1,6 @@
 //! A file for each session: its fields on the first line, and then a line for each message.
 
-use pawtrail_model::{Extras, Key, Moment, Name, Origin, Tokens};
+use pawtrail_model::{Doubt, Extras, Key, Moment, Name, Origin, Tokens};
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Stored;
@@ -18,6 +18,8 @@ pub struct State {
     cwd: Option<Name>,
     is_past_head: bool,
     tokens: Tokens,
+    /// Without sums, the counters describe only the latest request.
+    doubt: Option<Doubt>,
     last_message: Option<Moment>,
 }
 
@@ -34,7 +36,7 @@ struct Header<'a> {
 
 impl State {
     fn origin(&self) -> Origin<&str> {
-        Origin { session: &self.session, cwd: self.cwd.as_deref(), rank: 1, ..Origin::default() }
+        Origin { session: &self.session, cwd: self.cwd.as_deref(), rank: 1, doubt: self.doubt, ..Origin::default() }
     }
 }
 
@@ -61,6 +63,7 @@ impl LineFormat for SessionFile {
         }
         let head: Header = json::parse(line)?;
         state.is_past_head = true;
+        state.doubt = head.accumulated_input_tokens.is_none().then_some(Doubt::MayBeShort);
         let input = Count::or_zero(head.accumulated_input_tokens.or(head.input_tokens));
         let output = Count::or_zero(head.accumulated_output_tokens.or(head.output_tokens));
         (state.cwd, state.tokens) = (head.working_dir, tokens([input, 0, 0, output]));

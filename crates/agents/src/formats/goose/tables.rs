@@ -1,5 +1,5 @@
 use foldhash::HashMap;
-use pawtrail_model::{Call, Extras, Grain, Key, Name, Origin, Reported, Scope, Usd};
+use pawtrail_model::{Call, Doubt, Extras, Grain, Key, Name, Origin, Reported, Scope, Usd};
 use rusqlite::Connection;
 use serde::Deserialize;
 
@@ -160,7 +160,9 @@ fn read_sums(row: &Row, id: &str, session: &Session, booked: Option<&Booked>, si
         sink.claim(before_ledger, 0);
     }
     let accumulated = row.counts(ACCUMULATED)?;
-    let stated = if accumulated == [None; 4] { row.counts(COUNTERS)? } else { accumulated };
+    // The plain counters describe only the latest request.
+    let (stated, doubt) =
+        if accumulated == [None; 4] { (row.counts(COUNTERS)?, Some(Doubt::MayBeShort)) } else { (accumulated, None) };
     let Booked { counts, cost } = booked.copied().unwrap_or_default();
     let rest = tokens(std::array::from_fn(|place| Count::or_zero(stated[place]).saturating_sub(counts[place])));
     if !rest.is_zero() {
@@ -169,7 +171,7 @@ fn read_sums(row: &Row, id: &str, session: &Session, booked: Option<&Booked>, si
         let extras = Extras { reported: Reported::new(cost, rest), ..Extras::default() };
         let (series, scope) =
             (Key::of(FAMILY, (identity, booked.is_some())), booked.is_none().then_some(before_ledger));
-        sink.sole_total(series, at, scope, Origin { rank: 1, ..session.origin(id) }, rest, extras);
+        sink.sole_total(series, at, scope, Origin { rank: 1, doubt, ..session.origin(id) }, rest, extras);
     }
     Ok(())
 }

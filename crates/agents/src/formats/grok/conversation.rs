@@ -1,9 +1,9 @@
-use pawtrail_model::{Edit, Key, Message, Moment, Role};
+use pawtrail_model::{Edit, Role};
 use serde::Deserialize;
 
-use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::tools;
+use crate::read::utterance::Draft;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,28 +54,26 @@ struct CommandOutput {
 }
 
 /// A chunk of text, a tool's call or its result.
-pub fn piece(kind: &str, update: &Raw, key: Key, at: Moment, is_subagent: bool) -> Option<Message> {
+pub fn piece(kind: &str, update: &Raw) -> Option<Draft> {
     let update: Update = json::loosely(update)?;
     let id = filled(&update.tool_call_id).unwrap_or_default();
-    let tool_key = Key::of(FAMILY, (key, id));
     let role = match kind {
-        "user_message_chunk" if is_subagent => Role::Task,
         "user_message_chunk" => Role::Prompt,
         "agent_message_chunk" => Role::Answer,
         "agent_thought_chunk" => Role::Thinking,
         "tool_call" => {
             let name = update.marks.as_ref().and_then(|marks| Some(&*marks.tool.as_ref()?.name));
-            return Some(tools::call(tool_key, at, id, name.or(filled(&update.title))?, update.raw_input.as_ref()));
+            return Some(tools::call(id, name.or(filled(&update.title))?, update.raw_input.as_ref()));
         }
-        "tool_call_update" => return result(&update, tool_key, at, id),
+        "tool_call_update" => return result(&update, id),
         _ => return None,
     };
     let content: Content = json::loosely(&update.content)?;
     let is_hidden = [&update.marks, &content.marks].into_iter().flatten().any(|marks| marks.is_hidden == Some(true));
-    Some(Message::new(key, at, role, content.text.filter(|_| !is_hidden)?))
+    Some(Draft::text(role, content.text.filter(|_| !is_hidden)?))
 }
 
-fn result(update: &Update, key: Key, at: Moment, id: &str) -> Option<Message> {
+fn result(update: &Update, id: &str) -> Option<Draft> {
     let status = filled(&update.status).filter(|status| matches!(*status, "completed" | "failed"))?;
     let command: CommandOutput = json::loosely(&update.raw_output).unwrap_or_default();
     // A command that exits nonzero is still `completed`.
@@ -87,5 +85,5 @@ fn result(update: &Update, key: Key, at: Moment, id: &str) -> Option<Message> {
         let (before, after) = (part.old_text.unwrap_or_default().into(), part.new_text?.into());
         Some(Edit { path: part.path?.into(), before, after })
     };
-    Some(Message::tool_result(key, at, id, failed, output).with_edits(parts.into_iter().filter_map(edit).collect()))
+    Some(Draft::result(id, failed, output).with_edits(parts.into_iter().filter_map(edit).collect()))
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use pawtrail_model::{
-    Call, Content, Counts, Extras, Grain, Key, Merge, Message, Moment, Name, Origin, Reported, Scope, Tokens, Usd,
+    Call, Content, Counts, Extras, Grain, Key, Merge, Moment, Name, Origin, Reported, Scope, Tokens, Usd,
 };
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use super::summary::Session;
 use super::{FAMILY, TURN_FIELDS, conversation};
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Sink, Source};
 
 #[derive(Deserialize)]
@@ -98,9 +99,9 @@ pub struct Stream {
     /// Those whose spawning turn is still running.
     children: Vec<Child>,
     turns: u32,
-    /// The chunks so far of one message.
+    /// The chunks so far of one message, with the identity and time of the first.
     #[serde(skip)]
-    spoken: Option<Message>,
+    spoken: Option<(Key, Moment, Draft)>,
 }
 
 fn session_scope(id: &str) -> Scope {
@@ -153,17 +154,17 @@ impl Stream {
     }
 
     fn finish_message(&mut self, sink: &mut Sink) {
-        if let Some(message) = self.spoken.take() {
-            sink.message(&self.session.origin(), message);
+        if let Some((identity, at, draft)) = self.spoken.take() {
+            Utterance { origin: &self.session.origin(), at, identity }.send(draft, sink);
         }
     }
 
-    fn hear(&mut self, message: Message, sink: &mut Sink) {
+    fn hear(&mut self, identity: Key, at: Moment, piece: Draft, sink: &mut Sink) {
         match &mut self.spoken {
-            Some(spoken) if spoken.role == message.role && message.tool.is_none() => spoken.text += &message.text,
+            Some((.., spoken)) if spoken.role == piece.role && piece.tool.is_none() => spoken.text += &piece.text,
             _ => {
                 self.finish_message(sink);
-                self.spoken = Some(message);
+                self.spoken = Some((identity, at, piece));
             }
         }
     }
@@ -173,6 +174,8 @@ pub struct Updates;
 
 impl LineFormat for Updates {
     type State = Stream;
+
+    const REVISES_MESSAGES: bool = true;
 
     fn start(&self, source: &Source, _: &mut Sink) -> Stream {
         Stream { session: Session::of(source), children: Vec::new(), turns: 0, spoken: None }
@@ -202,11 +205,8 @@ impl LineFormat for Updates {
             "subagent_finished" => stream.children.iter_mut().for_each(|child| child.has_finished |= child.id == id),
             kind if sink.wants_conversation() => {
                 // An event's id repeats after a resume.
-                let key = Key::of(FAMILY, (filled(&stamp.event_id), at, kind));
-                let is_subagent = stream.session.origin().subagent.is_some();
-                if let Some(message) = conversation::piece(kind, &raw, key, at, is_subagent) {
-                    stream.hear(message, sink);
-                }
+                let identity = Key::of(FAMILY, (filled(&stamp.event_id), at));
+                conversation::piece(kind, &raw).into_iter().for_each(|piece| stream.hear(identity, at, piece, sink));
             }
             _ => {}
         }
@@ -214,6 +214,7 @@ impl LineFormat for Updates {
     }
 
     fn pause(&self, stream: &mut Stream, sink: &mut Sink) {
+        stream.spoken.take_if(|(_, began, last)| last.tool.is_none() && sink.holds_back(*began));
         stream.finish_message(sink);
     }
 }

@@ -4,8 +4,9 @@ use serde::Deserialize;
 use super::{FAMILY, Sessions};
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::table::Row;
+use crate::read::tools::{self, ToolCall};
 use crate::read::utterance::Utterance;
-use crate::read::{Flaw, Sink, tools};
+use crate::read::{Flaw, Sink};
 
 pub const COLUMNS: &[&str] = &[
     "session_id",
@@ -22,20 +23,6 @@ pub const COLUMNS: &[&str] = &[
 
 const INJECTED: &[&str] =
     &["[CONTEXT COMPACTION", "[CONTEXT SUMMARY]", "[System:", "[IMPORTANT:", "[ASYNC DELEGATION", "[PRIOR CONTEXT"];
-
-#[derive(Deserialize)]
-struct ToolCall<'a> {
-    #[serde(borrow)]
-    id: Text<'a>,
-    function: Function<'a>,
-}
-
-#[derive(Deserialize)]
-struct Function<'a> {
-    #[serde(borrow)]
-    name: Text<'a>,
-    arguments: Option<Raw<'a>>,
-}
 
 #[derive(Default, Deserialize)]
 struct Outcome<'a> {
@@ -80,9 +67,9 @@ pub fn read(row: &Row, sessions: &Sessions, sink: &mut Sink) -> Result<(), Flaw>
             );
             said.say(Role::Answer, own_words, sink);
             if let Some(calls) = row.text("tool_calls") {
-                for ToolCall { id, function } in json::items(&json::parse::<Raw>(&calls)?) {
-                    said.call(&id, &function.name, function.arguments.as_ref(), Vec::new(), sink);
-                }
+                json::items::<ToolCall>(&json::parse::<Raw>(&calls)?)
+                    .iter()
+                    .for_each(|call| said.send(call.draft(), sink));
             }
         }
         "tool" => {

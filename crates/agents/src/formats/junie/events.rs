@@ -120,6 +120,8 @@ fn time_in(line: &[u8]) -> Option<Moment> {
 impl LineFormat for Events {
     type State = Session;
 
+    const REVISES_MESSAGES: bool = true;
+
     fn start(&self, source: &Source, _: &mut Sink) -> Session {
         let id = source.folder_name(1).unwrap_or_default();
         let Summary { project_dir, task_name, .. } = Summary::of(source, id).unwrap_or_default();

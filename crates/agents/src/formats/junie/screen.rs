@@ -1,11 +1,12 @@
 //! Keeps each block at its first place with its last content, and passes on those that are finished.
 
 use foldhash::HashMap;
-use pawtrail_model::{Edit, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Edit, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Sink, edits, tools};
 
 #[derive(Deserialize)]
@@ -69,10 +70,11 @@ pub struct Screen {
 }
 
 struct Block {
+    identity: Key,
     at: Moment,
     /// `None` for a kind that has no status.
     is_finished: Option<bool>,
-    messages: Vec<Message>,
+    messages: Vec<Draft>,
 }
 
 const PROMPT: &str = "UserPromptEvent";
@@ -102,7 +104,7 @@ impl Screen {
                 let place = *self.places.entry(key).or_insert(self.blocks.len());
                 let at = self.blocks.get(place).map_or(at, |first| first.at);
                 let is_finished = filled(&update.status).map(|status| status != "IN_PROGRESS");
-                let block = Block { at, is_finished, messages: update.messages(kind, key, at) };
+                let block = Block { identity: key, at, is_finished, messages: update.messages(kind) };
                 match self.blocks.get_mut(place) {
                     Some(known) => *known = block,
                     None => self.blocks.push(block),
@@ -123,31 +125,32 @@ impl Screen {
             if place < self.settled
                 || block.is_finished.unwrap_or_else(|| place + 1 < count || !sink.holds_back(block.at))
             {
-                block.messages.into_iter().for_each(|message| sink.message(origin, message));
+                let said = Utterance { origin, at: block.at, identity: block.identity };
+                block.messages.into_iter().for_each(|draft| said.send(draft, sink));
             }
         }
     }
 }
 
 impl Update<'_> {
-    fn messages(&self, kind: &str, key: Key, at: Moment) -> Vec<Message> {
+    fn messages(&self, kind: &str) -> Vec<Draft> {
         if ANSWERS.contains(&kind) {
             let text = filled(&self.text).unwrap_or_default().trim_start();
-            return vec![Message::new(key, at, Role::Answer, text.trim_start_matches("<!-- ANSWER -->").trim_start())];
+            return vec![Draft::text(Role::Answer, text.trim_start_matches("<!-- ANSWER -->").trim_start())];
         }
         if !TOOLS.contains(&kind) {
             let is_sent = !self.delivery.as_ref().is_some_and(|delivery| delivery.get().contains("\"Failed\""));
             let text = filled(&self.presentable_prompt).or(filled(&self.prompt)).filter(|_| is_sent);
-            return Vec::from_iter(text.map(|text| Message::new(key, at, Role::Prompt, text)));
+            return Vec::from_iter(text.map(|text| Draft::text(Role::Prompt, text)));
         }
         let id = filled(&self.step_id).unwrap_or_default();
         let failed = filled(&self.status) == Some("FAILED") || self.exit_code.is_some_and(|code| code != 0);
         let output = tools::text_or_json(self.output.as_ref().or(self.details.as_ref()));
-        vec![self.call(kind, key, at, id), Message::tool_result(Key::of(FAMILY, key), at, id, failed, output)]
+        vec![self.call(kind, id), Draft::result(id, failed, output)]
     }
 
-    fn call(&self, kind: &str, key: Key, at: Moment, id: &str) -> Message {
-        let named = |name, text: &str| Message::tool_call(key, at, id, name, text);
+    fn call(&self, kind: &str, id: &str) -> Draft {
+        let named = |name, text: &str| Draft::call(id, name, text);
         match kind {
             "TerminalBlockUpdatedEvent" => named("terminal", filled(&self.command).unwrap_or_default()),
             "ViewFilesBlockUpdatedEvent" => {
@@ -160,13 +163,13 @@ impl Update<'_> {
             }
             _ => match filled(&self.tool_name).unwrap_or("mcp") {
                 name @ "idea/apply_patch" => {
-                    tools::editing(named(name, ""), tools::call(key, at, id, "apply_patch", self.input.as_ref()).edits)
+                    tools::editing(named(name, ""), tools::call(id, "apply_patch", self.input.as_ref()).edits)
                 }
                 name => {
                     let input = json::string(&self.input).filter(|_| name == "idea/create_new_file");
                     let file = input.and_then(|input| json::parse::<NewFile>(&input).ok());
                     let edit = file.map(|file| edits::between(&file.path_in_project, None, file.text));
-                    tools::editing(tools::call(key, at, id, name, self.input.as_ref()), Vec::from_iter(edit))
+                    tools::editing(tools::call(id, name, self.input.as_ref()), Vec::from_iter(edit))
                 }
             },
         }

@@ -80,7 +80,7 @@ fn count_turn(key: Key, at: Moment, charges: Option<&[Charge]>, origin: &Origin<
         .filter_map(|charge| charge.usage)
         .reduce(|sum, more| sum + more);
     sink.saw(&TURN_FIELDS, at, None, &[credits.is_some() || charges.is_some_and(<[_]>::is_empty)]);
-    let extras = Extras { microcredits: json::microcredits(credits), ..Extras::default() };
+    let extras = Extras { microcredits: json::millionths(credits), ..Extras::default() };
     sink.call(
         &Origin { grain: Grain::Sum, ..origin.clone() },
         Call::new(key, at, Tokens::default()).with_extras(extras),

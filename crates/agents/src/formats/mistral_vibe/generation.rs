@@ -7,6 +7,7 @@ use pawtrail_model::Name;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::log;
 use crate::read::json;
 use crate::read::{Flaw, ReadError};
 
@@ -18,8 +19,10 @@ pub struct Generation {
     pub parent: Option<Name>,
     /// The files of its history, by digest.
     pub chunks: Vec<String>,
-    /// The name of the file that goes on from it.
-    pub journal: String,
+    /// The file that goes on from it, and how many of its lines came before.
+    pub journal: (PathBuf, u64),
+    /// It began as a copy of another session's log.
+    pub is_forked_log: bool,
     pub projection: String,
     children: Vec<Child>,
     folder: PathBuf,
@@ -35,6 +38,7 @@ pub struct Route {
 struct Current {
     session_id: Name,
     generation: Option<String>,
+    layout: Option<Name>,
 }
 
 #[derive(Deserialize)]
@@ -90,22 +94,51 @@ fn text_at(document: &str, path: &[&str]) -> Option<Name> {
     json::parse(sonic_rs::get(document, path).ok()?.as_raw_str()).ok()
 }
 
+/// Where a generation's documents are, which depends on the layout.
+pub struct Published {
+    pub runtime: PathBuf,
+    pub projection: PathBuf,
+    pub chunks: Vec<String>,
+    pub journal: (PathBuf, u64),
+    pub is_forked_log: bool,
+}
+
+impl Published {
+    fn in_generation(folder: &Path, number: &str) -> Result<Self, Flaw> {
+        let file = |name| folder.join("generations").join(number).join(name);
+        let manifest: Manifest = document(&file("manifest.json"))?;
+        Ok(Self {
+            runtime: file("runtime-state.json"),
+            projection: file("projection-state.json"),
+            chunks: manifest.projection_state.chunks.unwrap_or_default(),
+            journal: (
+                folder.join(format!("journal/{:016}.jsonl", manifest.recovery_journal_segment.first_sequence)),
+                0,
+            ),
+            is_forked_log: false,
+        })
+    }
+}
+
 impl Generation {
     pub fn of(folder: &Path) -> Result<Self, ReadError> {
-        let Current { session_id: id, generation } = document(&folder.join("CURRENT"))?;
-        let Some(number) = generation.filter(|name| name.bytes().all(|byte| byte.is_ascii_digit())) else {
-            return Err(ReadError::Format("its layout is newer than this reader, so its usage is missing".into()));
+        let Current { session_id: id, generation, layout } = document(&folder.join("CURRENT"))?;
+        let published = match generation.filter(|name| name.bytes().all(|byte| byte.is_ascii_digit())) {
+            _ if layout.as_deref() == Some("log") => log::last_checkpoint(folder)?,
+            Some(number) => Published::in_generation(folder, &number)?,
+            None => {
+                return Err(ReadError::Format("its layout is newer than this reader, so its usage is missing".into()));
+            }
         };
-        let file = |name| folder.join("generations").join(&number).join(name);
-        let manifest: Manifest = document(&file("manifest.json"))?;
-        let Runtime { session_metadata, identity, subagents } = document(&file("runtime-state.json"))?;
+        let Runtime { session_metadata, identity, subagents } = document(&published.runtime)?;
         Ok(Self {
             id,
             cwd: session_metadata.cwd,
             parent: identity.parent_session_id.filter(|_| identity.kind == "subagent"),
-            chunks: manifest.projection_state.chunks.unwrap_or_default(),
-            journal: format!("{:016}.jsonl", manifest.recovery_journal_segment.first_sequence),
-            projection: json::read_document(&file("projection-state.json"))?,
+            chunks: published.chunks,
+            journal: published.journal,
+            is_forked_log: published.is_forked_log,
+            projection: json::read_document(&published.projection)?,
             children: subagents.into_iter().flat_map(|subagents| subagents.children.into_values()).collect(),
             folder: folder.into(),
         })

@@ -2,6 +2,7 @@
 
 mod entry;
 mod generation;
+mod log;
 mod unified;
 
 use std::collections::BTreeMap;
@@ -9,12 +10,13 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use pawtrail_model::{Counts, Extras, Includes, Key, Moment, Origin, RunningTotal, Tokens};
+use pawtrail_model::{Counts, Doubt, Extras, Includes, Key, Moment, Origin, RunningTotal, Tokens};
 use serde::{Deserialize, Serialize};
 
 use crate::read::chat_message::ChatMessage;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::log::{LineFormat, Log};
+use crate::read::utterance::Utterance;
 use crate::read::{Extent, Flaw, Progress, ReadError, Reader, Shape, Sink, Source, decode_cursor, local_time};
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
 
@@ -211,7 +213,8 @@ impl Reader for Totals {
         let first: String = cursor.and_then(decode_cursor).unwrap_or_else(|| meta.first_of_series(source.path));
         let stats = &meta.stats;
         let tokens = tokens(stats.session_prompt_tokens, stats.session_cached_tokens, stats.session_completion_tokens);
-        let part = sink.part(origin.borrowed(), tokens, Extras::default());
+        // A resume counts from zero, and overwrites the total.
+        let part = sink.part(Origin { doubt: Some(Doubt::MayBeShort), ..origin.borrowed() }, tokens, Extras::default());
         let (series, parts) = (Key::of(FAMILY, &first), vec![part]);
         sink.total(RunningTotal { series, at, includes: Includes::NoCalls, inherited: false, scope: None, parts });
         Ok(Progress::new(Extent::Whole, &first))
@@ -247,7 +250,10 @@ impl LineFormat for Messages {
         let (marks, message): (Marks, ChatMessage) = (json::parse(line)?, json::parse(line)?);
         thread.last = filled(&marks.message_id).map_or(Key::of(FAMILY, thread.last), |id| Key::of(FAMILY, id));
         if marks.injected != Some(true) {
-            message.pass_on(thread.last, thread.started, &thread.origin.borrowed(), sink);
+            message.pass_on(
+                &Utterance { origin: &thread.origin.borrowed(), at: thread.started, identity: thread.last },
+                sink,
+            );
         }
         Ok(())
     }

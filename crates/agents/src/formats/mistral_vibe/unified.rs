@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use pawtrail_model::{Extras, Key, Moment, Name, Origin};
+use pawtrail_model::{Doubt, Extras, Key, Moment, Name, Origin};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -82,7 +82,7 @@ struct Change<'a> {
     entries: Vec<Raw<'a>>,
 }
 
-/// Its source is the folder of journals, which changes with every record and every generation.
+/// Its source is the folder of journals or logs, which changes with every record and every generation.
 pub struct Unified;
 
 impl Reader for Unified {
@@ -108,6 +108,7 @@ impl Reader for Unified {
             model: route.model.as_deref(),
             provider: route.provider.as_deref(),
             cwd: cwd.as_deref(),
+            doubt: generation.is_forked_log.then_some(Doubt::UnclearFork),
             precedence: snapshot.session.created_at,
             ..Origin::default()
         };
@@ -120,10 +121,14 @@ impl Reader for Unified {
         }
         snapshot.read(&origin, sink)?;
 
-        if source.path.join(journal).is_file() {
-            each_line(File::open(source.path.join(journal))?, &mut Position::default(), |line| {
-                let outcome = read_record(&json::text_of(line.bytes), &origin, sink);
-                sink.unless_flawed(format_args!("line {} of {journal}", line.number), outcome);
+        let (journal, earlier_lines) = journal;
+        if journal.is_file() {
+            let name = journal.file_name().unwrap_or_default().display();
+            each_line(File::open(journal)?, &mut Position::default(), |line| {
+                if line.number > *earlier_lines {
+                    let outcome = read_record(&json::text_of(line.bytes), &origin, sink);
+                    sink.unless_flawed(format_args!("line {} of {name}", line.number), outcome);
+                }
             })?;
         }
         Ok(Progress::WHOLE)

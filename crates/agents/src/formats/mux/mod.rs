@@ -43,7 +43,7 @@ pub const MUX: Agent = Agent {
     fields: &[&TURN_FIELDS],
     caveats: &[
         "Counts are stored for a whole turn, so no long-context rate is applied.",
-        "In a fork, messages that were cleared before pawtrail saw them count only beyond the size of what it copied.",
+        "A fork's total may or may not hold the messages that it copied. Reports mark one where that leaves cleared messages in doubt.",
     ],
     evidence: Evidence::AgentSource,
     ..Agent::DEFAULTS

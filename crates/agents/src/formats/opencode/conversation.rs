@@ -1,9 +1,10 @@
-use pawtrail_model::{Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
 use super::message::{Session, Stored};
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, tools};
 
 /// A part, or an item of a `session_message` row's content.
@@ -58,30 +59,27 @@ pub fn read(stored: &Stored, at: Moment, origin: &Origin<&str>, sink: &mut Sink)
     if !stored.is_over || is_compaction_summary || is_injected {
         return;
     }
-    let speaker = match (stored.role, origin.subagent) {
-        ("assistant", _) => Role::Answer,
-        ("user", None) => Role::Prompt,
-        ("user", Some(_)) => Role::Task,
+    let speaker = match stored.role {
+        "assistant" => Role::Answer,
+        "user" => Role::Prompt,
         _ => return,
     };
     // Forks and upgrades change ids, and keep times and text.
-    let said = |role, text: &str| Message::new(Key::of(FAMILY, (at, role, text)), at, role, text);
-    sink.message(origin, said(speaker, filled(&stored.data.text).unwrap_or_default()));
+    let said = Utterance { origin, at, identity: Key::of(FAMILY, at) };
+    said.say(speaker, filled(&stored.data.text).unwrap_or_default(), sink);
     let parts = stored.parts.iter().filter_map(|part| json::parse::<Part>(part).ok());
     for part in parts.chain(json::items(&stored.data.content)) {
         let text = filled(&part.text).unwrap_or_default();
         match &*part.r#type {
-            "text" if part.synthetic != Some(true) && part.ignored != Some(true) => {
-                sink.message(origin, said(speaker, text))
-            }
-            "reasoning" => sink.message(origin, said(Role::Thinking, text)),
-            "tool" => _ = read_tool(&part, at, origin, sink),
+            "text" if part.synthetic != Some(true) && part.ignored != Some(true) => said.say(speaker, text, sink),
+            "reasoning" => said.say(Role::Thinking, text, sink),
+            "tool" => _ = read_tool(&part, &said, sink),
             _ => {}
         }
     }
 }
 
-fn read_tool(part: &Part, at: Moment, origin: &Origin<&str>, sink: &mut Sink) -> Option<()> {
+fn read_tool(part: &Part, said: &Utterance, sink: &mut Sink) -> Option<()> {
     #[derive(Deserialize)]
     struct Exit {
         exit: i64,
@@ -98,8 +96,7 @@ fn read_tool(part: &Part, at: Moment, origin: &Origin<&str>, sink: &mut Sink) ->
         Some(failure) => failure.message,
         None => tools::text_of_content(state.error.as_ref().or(state.output.as_ref()).or(state.content.as_ref())),
     };
-    let key = |role| Key::of(FAMILY, (at, role, id));
-    sink.message(origin, tools::call(key(Role::ToolCall), at, id, name, state.input.as_ref()));
-    sink.message(origin, Message::tool_result(key(Role::ToolResult), at, id, failed, output));
+    said.call(id, name, state.input.as_ref(), Vec::new(), sink);
+    said.send(Draft::result(id, failed, output), sink);
     Some(())
 }

@@ -1,12 +1,13 @@
 //! The events of versions before 1.0, in which an action and its observation both hold the model's response.
 
-use pawtrail_model::{Call, Doubt, Key, Message, Moment, Origin, Role};
+use pawtrail_model::{Call, Doubt, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::events::file_edit;
 use super::folder::EventFormat;
 use super::{FAMILY, LEGACY_FIELDS, response_key, tokens, with_model};
 use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, local_time, tools};
 
 pub struct LegacyEvents;
@@ -96,28 +97,27 @@ impl EventFormat for LegacyEvents {
 
 fn tell(event: &Event, is_by_model: bool, at: Moment, origin: &Origin<&str>, sink: &mut Sink) {
     const TOOLS: [&str; 5] = ["read", "edit", "write", "run", "run_ipython"];
-    let key = |part: &str| Key::of(FAMILY, (origin.session, event.id, &*event.timestamp, part));
-    let said = |part, role, text: Option<String>| Message::new(key(part), at, role, text.unwrap_or_default());
+    let utterance = Utterance { origin, at, identity: Key::of(FAMILY, (origin.session, event.id, &*event.timestamp)) };
+    let said = |role, text: Option<String>| Draft::text(role, text.unwrap_or_default());
     let is_tool = |name: &str| is_by_model || TOOLS.contains(&name);
     if let (Some(kind), Some(cause)) = (filled(&event.observation).filter(|kind| is_tool(kind)), event.cause) {
         let output = tools::text_of_content(&event.content);
-        return sink
-            .message(origin, Message::tool_result(key("result"), at, &cause.to_string(), kind == "error", output));
+        return utterance.result(&cause.to_string(), kind == "error", &output, sink);
     }
     let given: Arguments = json::loosely(&event.args).unwrap_or_default();
-    sink.message(origin, said("thought", Role::Answer, given.thought));
-    let message = match (filled(&event.action), filled(&event.source)) {
-        (Some("message"), Some("user")) => said("text", Role::Prompt, given.content),
-        (Some("message"), Some("agent")) => said("text", Role::Answer, given.content),
-        (Some("finish"), _) => said("text", Role::Answer, given.final_thought),
+    utterance.send(said(Role::Answer, given.thought), sink);
+    let draft = match (filled(&event.action), filled(&event.source)) {
+        (Some("message"), Some("user")) => said(Role::Prompt, given.content),
+        (Some("message"), Some("agent")) => said(Role::Answer, given.content),
+        (Some("finish"), _) => said(Role::Answer, given.final_thought),
         (Some(tool), _) if is_tool(tool) => {
             let target = given.path.or(given.command).or(given.code).unwrap_or_default();
             let edits = file_edit(event.args.as_ref().filter(|_| matches!(tool, "edit" | "write")));
-            tools::editing(Message::tool_call(key("action"), at, &event.id.to_string(), tool, target), edits)
+            tools::editing(Draft::call(&event.id.to_string(), tool, target), edits)
         }
         _ => return,
     };
-    sink.message(origin, message);
+    utterance.send(draft, sink);
 }
 
 pub struct LegacyTitle;

@@ -1,4 +1,4 @@
-use pawtrail_model::{Key, Message, Moment, Name, Origin, Role};
+use pawtrail_model::{Key, Moment, Name, Origin, Role};
 use serde::{Deserialize, Serialize};
 
 use super::entry::{self, Entry, Said};
@@ -7,6 +7,7 @@ use super::openclaw::relay::Relay;
 use super::session::Dialect;
 use super::{FAMILY, applied};
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, tools};
 
 /// What later entries need of the conversation so far.
@@ -30,21 +31,9 @@ struct Block<'a> {
     arguments: Option<Raw<'a>>,
 }
 
-/// When a message was written down, and when it was made. Copies keep only the latter.
-#[derive(Clone, Copy)]
-struct Times {
-    at: Moment,
-    made: Moment,
-}
-
-impl Times {
-    fn key(self, role: Role, content: &str) -> Key {
-        Key::of(FAMILY, ("message", role, self.made, content))
-    }
-
-    fn said(self, role: Role, text: &str) -> Message {
-        Message::new(self.key(role, text), self.at, role, text)
-    }
+/// `at` is when a message was written down. Copies keep only the time at which it was `made`.
+fn utterance<'a>(origin: &'a Origin<&'a str>, at: Moment, made: Moment) -> Utterance<'a> {
+    Utterance { origin, at, identity: Key::of(FAMILY, ("message", made)) }
 }
 
 impl Talk {
@@ -74,64 +63,54 @@ impl Talk {
             "custom_message" if dialect == Dialect::Prime && origin.subagent.is_some() && !self.has_task => {
                 self.has_task = true;
                 if let Some(at) = at {
-                    sink.message(
-                        origin,
-                        Times { at, made: at }.said(Role::Task, &tools::text_of_content(&entry.content)),
-                    );
+                    utterance(origin, at, at).say(Role::Task, &tools::text_of_content(&entry.content), sink);
                 }
             }
             "message" => {
                 let Some(said) = &entry.message else { return };
                 let made = entry::moment(&said.timestamp);
-                let Some(times) = at.or(made).map(|at| Times { at, made: made.unwrap_or(at) }) else { return };
+                let Some(utterance) = at.or(made).map(|at| utterance(origin, at, made.unwrap_or(at))) else { return };
                 let relay = Relay::of(said).filter(|_| dialect == Dialect::OpenClaw);
                 // Codex's rollout has its tools in full.
-                let is_kept = |message: &Message| match relay {
+                let is_kept = |message: &Draft| match relay {
                     Some(Relay::Bookkeeping) => false,
                     Some(Relay::CodexTurn(_) | Relay::CodexDetail) => message.tool.is_none(),
                     Some(Relay::ClaudeCode | Relay::OtherProgram) | None => true,
                 };
-                let messages = self.messages(dialect, said, times, origin);
-                messages.into_iter().filter(is_kept).for_each(|message| sink.message(origin, message));
+                let messages = self.messages(dialect, said, &utterance);
+                messages.into_iter().filter(is_kept).for_each(|message| utterance.send(message, sink));
             }
             _ => {}
         }
     }
 
-    fn messages(&mut self, dialect: Dialect, said: &Said, times: Times, origin: &Origin<&str>) -> Vec<Message> {
+    fn messages(&mut self, dialect: Dialect, said: &Said, utterance: &Utterance) -> Vec<Draft> {
         match &*said.role {
-            "user" => asked(dialect, said, times, origin).into_iter().collect(),
+            "user" => asked(dialect, said, utterance.origin).into_iter().collect(),
             "assistant" => {
                 self.editing.clear();
-                let plain = json::string(&said.content).map(|text| times.said(Role::Answer, &text));
+                let plain = json::string(&said.content).map(|text| Draft::text(Role::Answer, text));
                 let blocks = json::items::<Block>(&said.content);
-                plain.into_iter().chain(blocks.iter().filter_map(|block| self.answered(block, times))).collect()
+                plain.into_iter().chain(blocks.iter().filter_map(|block| self.answered(block))).collect()
             }
             "toolResult" => {
                 let id = filled(&said.tool_call_id).unwrap_or_default();
                 let (failed, output) = (said.is_error == Some(true), tools::text_of_content(&said.content));
                 let file = self.editing.iter().find(|(call, _)| call == id).map(|(_, file)| file.as_str());
                 let edits = applied::edits(filled(&said.tool_name).unwrap_or_default(), said.details.as_ref(), file);
-                // Not by its text, which OpenClaw shortens in later copies.
-                vec![
-                    Message::tool_result(times.key(Role::ToolResult, id), times.at, id, failed, output)
-                        .with_edits(edits),
-                ]
+                vec![Draft::result(id, failed, output).with_edits(edits)]
             }
             "bashExecution" => {
                 let (command, output) = (tools::text_of_content(&said.command), tools::text_of_content(&said.output));
-                let (call, result) = (times.key(Role::ToolCall, &command), times.key(Role::ToolResult, &command));
-                let (id, failed) = (call.to_string(), said.exit_code.is_some_and(|code| code != 0));
-                vec![
-                    Message::tool_call(call, times.at, &id, "bash", command),
-                    Message::tool_result(result, times.at, &id, failed, output),
-                ]
+                let id = Key::of(FAMILY, (utterance.identity, &command)).to_string();
+                let failed = said.exit_code.is_some_and(|code| code != 0);
+                vec![Draft::call(&id, "bash", command), Draft::result(&id, failed, output)]
             }
             _ => Vec::new(),
         }
     }
 
-    fn answered(&mut self, block: &Block, times: Times) -> Option<Message> {
+    fn answered(&mut self, block: &Block) -> Option<Draft> {
         /// OpenClaw's tool that calls another.
         #[derive(Deserialize)]
         struct Wrapped<'a> {
@@ -140,8 +119,8 @@ impl Talk {
             args: Option<Raw<'a>>,
         }
         match &*block.r#type {
-            "text" => Some(times.said(Role::Answer, filled(&block.text)?)),
-            "thinking" => Some(times.said(Role::Thinking, filled(&block.thinking)?)),
+            "text" => Some(Draft::text(Role::Answer, filled(&block.text)?)),
+            "thinking" => Some(Draft::text(Role::Thinking, filled(&block.thinking)?)),
             "toolCall" => {
                 let (id, name) = (filled(&block.id)?, filled(&block.name)?);
                 let wrapped = json::loosely::<Wrapped>(block.arguments.as_ref().filter(|_| name == "tool_call"));
@@ -149,7 +128,7 @@ impl Talk {
                     Some(inner) => (&*inner.id, inner.args.as_ref()),
                     None => (name, block.arguments.as_ref()),
                 };
-                let mut call = tools::call(times.key(Role::ToolCall, id), times.at, id, name, arguments);
+                let mut call = tools::call(id, name, arguments);
                 if name == "edit" && call.edits.is_empty() {
                     call.edits = applied::files_named_by(arguments);
                 }
@@ -165,7 +144,7 @@ impl Talk {
     }
 }
 
-fn asked(dialect: Dialect, said: &Said, times: Times, origin: &Origin<&str>) -> Option<Message> {
+fn asked(dialect: Dialect, said: &Said, origin: &Origin<&str>) -> Option<Draft> {
     let pictures = json::items::<Block>(&said.content).into_iter().filter(|block| &*block.r#type == "image");
     let text = pictures.fold(tools::text_of_content(&said.content), |text, _| text + "\n[image]");
     let after_skill = text.strip_prefix("<skill name=").and_then(|rest| rest.split_once("</skill>"));
@@ -180,5 +159,5 @@ fn asked(dialect: Dialect, said: &Said, times: Times, origin: &Origin<&str>) -> 
     } else {
         Role::Prompt
     };
-    Some(times.said(role, &text))
+    Some(Draft::text(role, text))
 }

@@ -255,11 +255,10 @@ impl Entries {
                 Some((provider, model)) => state.switch_model(Some(provider), Some(model)),
                 None => state.switch_model(filled(&entry.provider), filled(&entry.model_id).or(filled(&entry.model))),
             },
-            "compaction" | "branch_summary" => {
-                if let Some(usage) = &entry.usage {
-                    self.side_call(&self.origin(state), entry, at, spent(usage)?, sink)?;
-                }
-            }
+            "compaction" | "branch_summary" => match &entry.usage {
+                Some(usage) => self.side_call(&self.origin(state), entry, at, spent(usage)?, sink)?,
+                None => sink.content = Content::Uncounted,
+            },
             "usage" | "model_usage" => {
                 let usage = entry.usage.as_ref().ok_or(Flaw::Missing("usage"))?;
                 let origin =

@@ -7,6 +7,7 @@ use super::FAMILY;
 use crate::read::chat_message::ChatMessage;
 use crate::read::json::{self, Text, filled};
 use crate::read::log::LineFormat;
+use crate::read::utterance::Utterance;
 use crate::read::{Flaw, Sink, Source, model_name};
 
 #[derive(Deserialize)]
@@ -41,7 +42,8 @@ impl Session {
             let identity = filled(&marks.id).ok_or_else(|| (self.messages, message.text()));
             let model = self.model.as_deref().map(|name| model_name::split(name).1);
             let origin = Origin { session: self.id.as_str(), model, cwd: self.cwd.as_deref(), ..Origin::default() };
-            message.pass_on(Key::of(FAMILY, (&self.id, identity)), self.latest, &origin, sink);
+            let identity = Key::of(FAMILY, (&self.id, identity));
+            message.pass_on(&Utterance { origin: &origin, at: self.latest, identity }, sink);
         }
         Ok(())
     }

@@ -38,7 +38,7 @@ pub const REASONIX: Agent = Agent {
     caveats: &[
         "Its counts name no session or folder, so each day stands for a session.",
         "Cache writes count as input, so the cost of Anthropic's models is too low.",
-        "Its own cost is shown only where it is in dollars, and never converted from yuan.",
+        "Its own cost is shown in dollars or in yuan, as it is stored, and never converted.",
         "An older transcript can lag behind its `.events.jsonl`, which is not read.",
     ],
     evidence: Evidence::Recording,

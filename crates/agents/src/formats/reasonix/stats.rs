@@ -61,11 +61,13 @@ impl LineFormat for Stats {
         };
         let grain = if Count::or_zero(row.requests) > 1 { Grain::Sum } else { Grain::Request };
         let origin = Origin { session: day.name.as_str(), model: Some(model), provider, grain, ..Origin::default() };
-        let dollars = filled(&row.cost_amount).filter(|_| filled(&row.cost_currency) == Some("USD"));
-        let reported = Reported::new(json::dollars(dollars.and_then(|amount| amount.parse().ok())), tokens);
+        let cost_in =
+            |currency| filled(&row.cost_amount).filter(|_| filled(&row.cost_currency) == Some(currency))?.parse().ok();
+        let (reported, microyuan) =
+            (Reported::new(json::dollars(cost_in("USD")), tokens), json::millionths(cost_in("CNY")));
         day.rows += 1;
         let call = Call::new(Key::of(FAMILY, (&day.name, day.rows, &*row.ts)), at, tokens);
-        sink.call(&origin, call.with_extras(Extras { reported, ..Extras::default() }));
+        sink.call(&origin, call.with_extras(Extras { reported, microyuan, ..Extras::default() }));
         Ok(())
     }
 }

@@ -144,7 +144,7 @@ impl Chat<'_> {
             }
         }
         let tokens = Counts { input: Count::or_zero(input), output: Count::or_zero(output), ..Counts::default() };
-        let microcredits = json::microcredits(request.copilot_credits);
+        let microcredits = json::millionths(request.copilot_credits);
         let mut call = Call::new(key, at, tokens.into())
             .with_extras(Extras { microcredits, ..Extras::default() })
             .with_revision(u32::from(is_finished));

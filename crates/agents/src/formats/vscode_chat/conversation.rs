@@ -4,9 +4,10 @@ use pawtrail_model::{Edit, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::chat::{Metadata, Request};
+use crate::read::Sink;
 use crate::read::json::{self, Raw, Text, filled};
+use crate::read::tools::{self, ToolCall};
 use crate::read::utterance::Utterance;
-use crate::read::{Sink, tools};
 
 #[derive(Deserialize)]
 struct Typed {
@@ -40,14 +41,6 @@ struct Round<'a> {
     calls: Vec<ToolCall<'a>>,
 }
 
-#[derive(Deserialize)]
-struct ToolCall<'a> {
-    #[serde(borrow)]
-    id: Text<'a>,
-    name: Text<'a>,
-    arguments: Option<Raw<'a>>,
-}
-
 /// A tool's result, or any node of the tree that it was rendered to.
 #[derive(Deserialize)]
 struct Rendered<'a> {
@@ -77,13 +70,16 @@ pub fn read(request: &Request, metadata: &Metadata, turn: Key, at: Moment, origi
 
     let results: BTreeMap<String, Raw> = json::loosely(&metadata.tool_call_results).unwrap_or_default();
     for call in json::items::<Round>(&metadata.tool_call_rounds).iter().flat_map(|round| &round.calls) {
-        let is_edit = matches!(&*call.name, "replace_string_in_file" | "create_file");
-        let read_call = if is_edit { tools::editing_call } else { tools::call };
-        let asked = read_call(turn, at, &call.id, &call.name, call.arguments.as_ref()).edits;
+        let asked = match call.name() {
+            name @ ("replace_string_in_file" | "create_file") => {
+                tools::editing_call(call.id(), name, call.arguments()).edits
+            }
+            _ => call.draft().edits,
+        };
         edits.retain(|shown: &Edit| asked.iter().all(|asked| asked.path != shown.path));
-        said.call(&call.id, &call.name, call.arguments.as_ref(), asked, sink);
-        if let Some(result) = results.get(&*call.id) {
-            said.result(&call.id, false, &rendered_text(result, 0), sink);
+        said.call(call.id(), call.name(), call.arguments(), asked, sink);
+        if let Some(result) = results.get(call.id()) {
+            said.result(call.id(), false, &rendered_text(result, 0), sink);
         }
     }
     if !edits.is_empty() {

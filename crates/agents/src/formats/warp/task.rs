@@ -1,8 +1,9 @@
-use pawtrail_model::{Edit, Key, Message as Said, Moment, Origin, Role};
+use pawtrail_model::{Edit, Key, Moment, Origin, Role};
 use prost::Message;
 
 use super::FAMILY;
 use crate::read::protobuf::{self, FirstText, Timestamp};
+use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Sink, edits};
 
 #[derive(Message)]
@@ -105,7 +106,7 @@ struct ChangesResult {
 
 pub fn read(task: &[u8], origin: Origin<&str>, saved: Option<Moment>, sink: &mut Sink) -> Result<(), Flaw> {
     let task: Task = protobuf::decode("task", task)?;
-    let is_delegated = origin.subagent.is_some() || task.parent.is_some_and(|parent| !parent.text.is_empty());
+    let is_delegated = task.parent.is_some_and(|parent| !parent.text.is_empty());
     let asking = if is_delegated { Role::Task } else { Role::Prompt };
     let decoded = task.entries.iter().map(|entry| protobuf::decode::<Entry>("message", entry));
     let entries: Vec<_> = decoded.filter_map(|entry| sink.unless_flawed("a task's message", entry)).collect();
@@ -115,20 +116,19 @@ pub fn read(task: &[u8], origin: Origin<&str>, saved: Option<Moment>, sink: &mut
         let at = last_time.or(saved).ok_or(Flaw::Missing("timestamp"))?;
         origin.model = entry.model.as_ref().map(|model| model.text.as_str()).or(origin.model);
         // A fork's copies keep their ids.
-        let key = Key::of(FAMILY, ("message", &entry.id));
+        let said = Utterance { origin: &origin, at, identity: Key::of(FAMILY, ("message", &entry.id)) };
         let texts = [(asking, &entry.prompt), (Role::Answer, &entry.answer), (Role::Thinking, &entry.thinking)];
-        let said = texts.into_iter().find_map(|(role, text)| Some(Said::new(key, at, role, &text.as_ref()?.text)));
-        let said =
-            said.or_else(|| entry.call.as_ref()?.message(key, at)).or_else(|| entry.result.as_ref()?.message(key, at));
-        said.into_iter().for_each(|said| sink.message(&origin, said));
+        let text = texts.into_iter().find_map(|(role, text)| Some(Draft::text(role, &text.as_ref()?.text)));
+        let draft = text.or_else(|| entry.call.as_ref()?.draft()).or_else(|| entry.result.as_ref()?.draft());
+        draft.into_iter().for_each(|draft| said.send(draft, sink));
     }
     Ok(())
 }
 
 impl ToolCall {
     /// `None` for the many tools whose fields are not known.
-    fn message(&self, key: Key, at: Moment) -> Option<Said> {
-        let call = |name, text: &str| Said::tool_call(key, at, &self.id, name, text);
+    fn draft(&self) -> Option<Draft> {
+        let call = |name, text: &str| Draft::call(&self.id, name, text);
         if let Some(changes) = &self.changes {
             let edit =
                 |diff: &Diff| Edit { path: diff.path.clone(), before: diff.before.clone(), after: diff.after.clone() };
@@ -149,11 +149,11 @@ impl ToolCall {
 }
 
 impl ToolResult {
-    fn message(&self, key: Key, at: Moment) -> Option<Said> {
+    fn draft(&self) -> Option<Draft> {
         let is_known = self.command.is_some() || self.read.is_some() || self.changes.is_some();
         let finished = self.command.as_ref().and_then(|command| command.finished.as_ref());
         let failed = finished.is_some_and(|finished| finished.exit_code != 0)
             || self.changes.as_ref().is_some_and(|changes| changes.error.is_some());
-        is_known.then(|| Said::tool_result(key, at, &self.id, failed, finished.map_or("", |finished| &finished.output)))
+        is_known.then(|| Draft::result(&self.id, failed, finished.map_or("", |finished| &finished.output)))
     }
 }

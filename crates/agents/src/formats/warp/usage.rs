@@ -67,7 +67,7 @@ impl Data {
         let Some(usage) = &self.conversation_usage_metadata else { return Default::default() };
         (
             usage.total_charged_usage.as_ref().map(Charged::tokens).unwrap_or_default(),
-            json::microcredits(usage.credits_spent),
+            json::millionths(usage.credits_spent),
         )
     }
 

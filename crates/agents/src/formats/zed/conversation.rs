@@ -102,7 +102,7 @@ fn read_call(tool: &ToolUse, said: &Utterance, folders: &[&str], sink: &mut Sink
     let arguments = written.as_ref().or(tool.input.as_ref());
     let mut edits = Vec::new();
     if matches!(&*tool.name, "edit_file" | "write_file") {
-        edits = tools::editing_call(said.identity, said.at, &tool.id, &tool.name, arguments).edits;
+        edits = tools::editing_call(&tool.id, &tool.name, arguments).edits;
         edits.iter_mut().for_each(|edit| edit.path = in_project(&edit.path, folders));
     }
     said.call(&tool.id, &tool.name, arguments, edits, sink);

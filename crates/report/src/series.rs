@@ -60,7 +60,7 @@ impl Calendar {
 impl Usage {
     /// Each period of the filter's time in order, the idle ones too.
     pub fn periods(&self, unit: Unit, filter: &Filter, calendar: &Calendar) -> Vec<Period> {
-        periods(unit, &filter.time, &self.report(&[unit.into()], filter, calendar).rows, calendar)
+        periods(unit, &filter.time, filter.time.start, &self.report(&[unit.into()], filter, calendar).rows, calendar)
     }
 
     /// Up to the end of today, in the finest unit that gives no more than about a hundred bars.
@@ -98,7 +98,8 @@ impl Usage {
             }
             Bar { period, layers: stacked }
         };
-        let bars = periods(unit, &filter.time, &cells, calendar).into_iter().map(bar).collect();
+        let recent = calendar.start_of_last(MOST_IDLE_PERIODS as u32, unit, now.min(filter.time.end.plus(-1)));
+        let bars = periods(unit, &filter.time, recent.max(start), &cells, calendar).into_iter().map(bar).collect();
         Series { unit, layers, bars }
     }
 
@@ -123,11 +124,11 @@ fn sums_by_key<'a>(rows: &'a [Row], place: usize) -> HashMap<Option<&'a str>, Su
     sums
 }
 
-/// The first key of `rows` is of this unit.
-fn periods(unit: Unit, time: &Range<Moment>, rows: &[Row], calendar: &Calendar) -> Vec<Period> {
+/// The first key of `rows` is of this unit. Idle periods start at `idle_from`.
+fn periods(unit: Unit, time: &Range<Moment>, idle_from: Moment, rows: &[Row], calendar: &Calendar) -> Vec<Period> {
     let busy = sums_by_key(rows, 0);
     let next = |period: &Range<Moment>| Some(calendar.period(unit, period.end));
-    let all = std::iter::successors(Some(calendar.period(unit, time.start)), next);
+    let all = std::iter::successors(Some(calendar.period(unit, idle_from)), next);
     let early = all.take_while(|period| period.start < time.end).take(MOST_IDLE_PERIODS);
     let with_calls = busy.values().filter_map(|sums| Some(calendar.period(unit, sums.last()?)));
     let period = |whole: Range<Moment>| {

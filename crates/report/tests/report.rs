@@ -106,6 +106,15 @@ fn a_call_with_a_wild_date_is_one_more_bar() {
     assert_eq!((series.bars.len(), series.bars[400].period.label.as_str()), (401, "8000-01"));
 }
 
+#[test]
+fn a_chart_of_decades_has_its_idle_months_next_to_the_busy_ones() {
+    let filter =
+        Filter { time: Moment::parse("1970-01-02T00:00:00Z").unwrap()..Moment::ALWAYS.end, ..Filter::default() };
+    let series = sonnet_at(&["07:00"]).series(Dimension::Model, Measure::Tokens, &filter, &utc(), noon("12-01"));
+    let labels: Vec<_> = series.bars.iter().rev().take(4).map(|bar| bar.period.label.as_str()).collect();
+    assert_eq!(labels, ["2026-12", "2026-11", "2026-10", "2026-09"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

@@ -1,10 +1,24 @@
-//! What each window system needs to be told.
+//! What each system needs to be told.
 
 use eframe::NativeOptions;
 use eframe::egui::{IconData, Pos2, Rect, ViewportBuilder, X11WindowType};
 use pawtrail_pets::{Pet, Tint};
 
 const APP_ID: &str = "pawtrail-desktop";
+
+/// After it has freed a decoded sprite sheet, glibc keeps twice as much in reserve, unless its threshold is fixed. Safe
+/// code can fix it only in the environment, so this process starts over with that. Should it fail, it costs only memory.
+pub fn keep_no_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::os::unix::process::CommandExt;
+        use std::{env, process::Command};
+        const THRESHOLD: &str = "MALLOC_MMAP_THRESHOLD_";
+        if let (None, Ok(program)) = (env::var_os(THRESHOLD), env::current_exe()) {
+            let _ = Command::new(program).args(env::args_os().skip(1)).env(THRESHOLD, "262144").exec();
+        }
+    }
+}
 
 pub fn options() -> NativeOptions {
     // Every real window is a child of this one, which hides after its first frame. It decides whether GL has alpha.

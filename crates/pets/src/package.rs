@@ -1,7 +1,7 @@
-//! A loaded package: its manifest, and its sheets, each decoded when first needed.
+//! A loaded package: its manifest, what its sheets hold, and the rows of them that were shown last.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use image::RgbaImage;
@@ -9,8 +9,11 @@ use image::RgbaImage;
 use crate::files::Files;
 use crate::manifest::Manifest;
 use crate::rows::{CodexRow, EXTRA_FRAME_TIME, EXTRA_SHEETS, IDLE_ROW, codex_row};
-use crate::sheet::Sheet;
+use crate::sheet::{Contents, Sheet, Strip};
 use crate::{Look, PetError};
+
+/// Enough for the half-dozen states that a working agent goes round, so that a sheet is seldom decoded again.
+const MOST_BYTES_KEPT: usize = 3 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell {
@@ -24,8 +27,10 @@ pub type Loop = Vec<(Cell, Duration)>;
 pub struct Package {
     folder: PathBuf,
     pub manifest: Manifest,
-    main: Sheet,
-    extras: [OnceLock<Option<Sheet>>; EXTRA_SHEETS.len()],
+    main: Contents,
+    extras: [OnceLock<Option<Contents>>; EXTRA_SHEETS.len()],
+    /// Each by its first cell, and the latest last.
+    kept: Mutex<Vec<(Cell, Strip)>>,
 }
 
 impl Package {
@@ -33,7 +38,9 @@ impl Package {
         let (manifest, _) = files.manifest()?;
         let file = files.main_sheet(&manifest)?;
         let main = Sheet::decode(&file.bytes, file.grid).map_err(|cause| files.blame(&file.name, cause))?;
-        let package = Self { folder: files.place().to_owned(), manifest, main, extras: Default::default() };
+        let idle = main.strip(IDLE_ROW.index as u32).map(|strip| (Cell { extra: None, index: 0 }, strip));
+        let (extras, kept) = (Default::default(), Mutex::new(idle.into_iter().collect()));
+        let package = Self { folder: files.place().to_owned(), manifest, main: main.contents(), extras, kept };
         if package.idle().is_empty() {
             return Err(files.blame(&file.name, "the idle animation has only blank frames".to_owned()));
         }
@@ -60,8 +67,23 @@ impl Package {
         Some(self.main_loop(&codex_row(look)?)).filter(|frames| !frames.is_empty())
     }
 
+    /// Once its sheet has gone or changed, the row that was shown last stands in.
     pub fn picture(&self, cell: Cell) -> Option<RgbaImage> {
-        cell.extra.map_or(Some(&self.main), |extra| self.extra(extra))?.cell(cell.index)
+        let grid = cell.extra.map_or(Some(&self.main), |extra| self.extra(extra))?.grid;
+        let (row, column) = (cell.index / grid.columns as usize, cell.index % grid.columns as usize);
+        let first = Cell { index: cell.index - column, ..cell };
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let strip = match kept.iter().position(|(known, _)| *known == first) {
+            Some(place) => Some(kept.remove(place).1),
+            None => self.sheet(cell.extra).filter(|sheet| sheet.grid == grid).and_then(|it| it.strip(row as u32)),
+        };
+        let Some(strip) = strip else { return kept.last()?.1.cell(0) };
+        let picture = strip.cell(column);
+        kept.push((first, strip));
+        while kept.len() > 1 && kept.iter().map(|(_, strip)| strip.bytes()).sum::<usize>() > MOST_BYTES_KEPT {
+            kept.remove(0);
+        }
+        picture
     }
 
     fn main_loop(&self, row: &CodexRow) -> Loop {
@@ -78,11 +100,15 @@ impl Package {
     }
 
     /// A broken extra sheet counts as missing; the list of pets reports it.
-    fn extra(&self, index: usize) -> Option<&Sheet> {
-        let decode = || {
-            let file = self.folder.extra_sheet(index).ok()??;
-            Sheet::decode(&file.bytes, file.grid).ok()
+    fn extra(&self, index: usize) -> Option<&Contents> {
+        self.extras[index].get_or_init(|| Some(self.sheet(Some(index))?.contents())).as_ref()
+    }
+
+    fn sheet(&self, extra: Option<usize>) -> Option<Sheet> {
+        let file = match extra {
+            Some(index) => self.folder.extra_sheet(index).ok()??,
+            None => self.folder.main_sheet(&self.manifest).ok()?,
         };
-        self.extras[index].get_or_init(decode).as_ref()
+        Sheet::decode(&file.bytes, file.grid).ok()
     }
 }

@@ -2,11 +2,11 @@
 
 use std::io::Cursor;
 
-use image::{ImageReader, Rgba, RgbaImage, imageops};
+use image::{GenericImageView, ImageReader, Rgba, RgbaImage, SubImage, imageops};
 
 const LONGEST_SIDE: u32 = 8192;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Grid {
     pub columns: u32,
     pub rows: u32,
@@ -22,10 +22,22 @@ impl Grid {
     }
 }
 
+/// All of its pixels, which are 11 MB at the usual size, and so never kept.
 pub struct Sheet {
     pub grid: Grid,
-    /// `None` is a blank cell. The others are kept compressed: a pet's four sheets are 46 MB of mostly empty pixels.
-    cells: Vec<Option<Vec<u8>>>,
+    whole: RgbaImage,
+}
+
+/// Which cells of a sheet are not blank.
+pub struct Contents {
+    pub grid: Grid,
+    is_drawn: Vec<bool>,
+}
+
+/// The cells of one row, compressed.
+pub struct Strip {
+    size: (u32, u32),
+    cells: Vec<Box<[u8]>>,
 }
 
 fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>, String> {
@@ -49,27 +61,44 @@ impl Sheet {
     /// `grid` must come from [`measure`]'s answer for the same bytes.
     pub fn decode(bytes: &[u8], grid: Grid) -> Result<Self, String> {
         let whole = reader(bytes)?.decode().map_err(|error| error.to_string())?.into_rgba8();
-        let (width, height) = grid.cell;
-        let cut = |index: u32| {
-            let (left, top) = (index % grid.columns * width, index / grid.columns * height);
-            let mut cell = imageops::crop_imm(&whole, left, top, width, height).to_image();
+        Ok(Self { grid, whole })
+    }
+
+    fn cell(&self, index: u32) -> SubImage<&RgbaImage> {
+        let Grid { columns, cell: (width, height), .. } = self.grid;
+        imageops::crop_imm(&self.whole, index % columns * width, index / columns * height, width, height)
+    }
+
+    pub fn contents(&self) -> Contents {
+        let is_drawn = |index| !self.cell(index).pixels().all(|(.., pixel)| is_blank(&pixel));
+        Contents { grid: self.grid, is_drawn: (0..self.grid.columns * self.grid.rows).map(is_drawn).collect() }
+    }
+
+    pub fn strip(&self, row: u32) -> Option<Strip> {
+        let compressed = |column| {
+            let mut cell = self.cell(row * self.grid.columns + column).to_image();
             // Lossy encoders leave noise in invisible pixels, which would not compress.
             cell.pixels_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.0 = [0; 4]);
-            (!cell.pixels().all(is_blank)).then(|| zstd::bulk::compress(&cell, 1)).transpose()
+            zstd::bulk::compress(&cell, 1).ok().map(Vec::into_boxed_slice)
         };
-        let cells = (0..grid.columns * grid.rows).map(cut).collect::<Result<Vec<_>, _>>();
-        let mut cells = cells.map_err(|error| error.to_string())?;
-        cells.iter_mut().flatten().for_each(Vec::shrink_to_fit);
-        Ok(Self { grid, cells })
+        Some(Strip { size: self.grid.cell, cells: (0..self.grid.columns).map(compressed).collect::<Option<_>>()? })
     }
+}
 
+impl Contents {
     pub fn has(&self, index: usize) -> bool {
-        matches!(self.cells.get(index), Some(Some(_)))
+        self.is_drawn.get(index) == Some(&true)
+    }
+}
+
+impl Strip {
+    pub fn bytes(&self) -> usize {
+        self.cells.iter().map(|cell| cell.len()).sum()
     }
 
-    pub fn cell(&self, index: usize) -> Option<RgbaImage> {
-        let (width, height) = self.grid.cell;
-        let pixels = zstd::bulk::decompress(self.cells.get(index)?.as_ref()?, 4 * (width * height) as usize);
+    pub fn cell(&self, column: usize) -> Option<RgbaImage> {
+        let (width, height) = self.size;
+        let pixels = zstd::bulk::decompress(self.cells.get(column)?, 4 * (width * height) as usize);
         RgbaImage::from_raw(width, height, pixels.ok()?)
     }
 }

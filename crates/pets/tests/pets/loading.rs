@@ -10,7 +10,8 @@ const SHEET: &str = "ours/pets/otter/spritesheet.webp";
 
 #[test]
 fn a_codex_sheet_shows_each_state_in_its_row() {
-    let pet = Shelf::otter("{}").load();
+    let shelf = Shelf::otter("{}");
+    let pet = shelf.load();
     let rows: [(u8, &[State]); 7] = [
         (0, &[Idle, RedTdd]),
         (3, &[Standby]),
@@ -31,7 +32,8 @@ fn a_codex_sheet_shows_each_state_in_its_row() {
 
 #[test]
 fn frames_follow_the_codex_timings_and_loop() {
-    let pet = Shelf::otter("{}").load();
+    let shelf = Shelf::otter("{}");
+    let pet = shelf.load();
     let columns = [0, 279, 280, 390, 780, 1099, 1100].map(|millis| shown(&pet, &[Idle.into()], millis).2);
     assert_eq!(columns, [0, 0, 1, 2, 5, 5, 0]);
     assert_eq!(pet.frame(&[Idle.into()], Duration::from_millis(300)).1, Duration::from_millis(90));
@@ -68,6 +70,16 @@ fn blank_frames_are_dropped_and_a_blank_row_falls_through() {
     shelf.write(SHEET, encoded(&sheet, ImageFormat::Png));
     assert_eq!(shown(&shelf.load(), &[Standby.into()], 0), (MAIN, 3, 1));
     assert_eq!(shown(&shelf.load(), &[Errored.into()], 0), (MAIN, 0, 0));
+}
+
+#[test]
+fn a_pet_whose_files_have_gone_keeps_the_picture_that_it_had() {
+    let shelf = Shelf::otter("{}");
+    let pet = shelf.load();
+    assert_eq!(shown(&pet, &[Standby.into()], 0), (MAIN, 3, 0));
+    std::fs::remove_dir_all(shelf.path("ours")).unwrap();
+    assert_eq!(shown(&pet, &[Standby.into()], 140), (MAIN, 3, 1));
+    assert_eq!(shown(&pet, &[Errored.into()], 140), (MAIN, 3, 0));
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub enum Change {
         pet: Option<String>,
     },
     InstallPet(PathBuf),
-    InstallHook(Hooked),
+    InstallHooks(Vec<Hooked>),
     UninstallHook(Hooked),
     FinishOnboarding,
 }

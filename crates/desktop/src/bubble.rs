@@ -30,11 +30,11 @@ pub struct Bubble {
 impl Bubble {
     pub fn of(window: &Window, with_tooltip: bool) -> Option<Self> {
         let attention = window.bubble.clone().map(|body| {
-            let news = match window.slice.state {
-                State::WaitingForInput => "needs you",
-                State::Errored => "hit an error",
-                State::Standby => "is done",
-                _ => "has news",
+            let (news, body) = match window.slice.state {
+                State::WaitingForInput => ("needs you", window.slice.waits_for().unwrap_or(body)),
+                State::Errored => ("hit an error", body),
+                State::Standby => ("is done", body),
+                _ => ("has news", body),
             };
             let title = format!("{} {news}", origin_label(&window.slice.key.origin));
             Remark { title, body, colour: theme::of_state(window.slice.state) }

@@ -109,7 +109,12 @@ impl Model {
                 let package = typed.strip_prefix("~").map_or(typed.clone(), |rest| self.engine.home().join(rest));
                 self.cast.library.install(&package, false)?;
             }
-            Change::InstallHook(agent) => drop(self.hooks()?.install(agent)?),
+            Change::InstallHooks(agents) => {
+                let hooks = self.hooks()?;
+                let failures = agents.into_iter().filter_map(|agent| Some(hooks.install(agent).err()?.to_string()));
+                let failures: Vec<_> = failures.collect();
+                anyhow::ensure!(failures.is_empty(), failures.join("\n"));
+            }
             Change::UninstallHook(agent) => drop(self.hooks()?.uninstall(agent)?),
             Change::FinishOnboarding => folder.complete_onboarding(now)?,
         }

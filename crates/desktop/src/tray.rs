@@ -10,8 +10,8 @@ use tray_icon::{Icon, TrayIcon, TrayIconBuilder};
 
 use crate::action::{Action, Change};
 use crate::model::Model;
-use crate::platform;
 use crate::settings::away_name;
+use crate::{platform, usage};
 
 /// The settings list them all.
 const MOST_AWAY: usize = 12;
@@ -88,7 +88,7 @@ fn entries(model: &Model) -> Vec<Entry> {
     let item = |words: &str, action: Action| Entry::Line(words.to_owned(), Some(action));
     let gauges = model.usage.gauges.iter();
     let mut entries = vec![note(model.usage.today.clone())];
-    entries.extend(gauges.map(|gauge| note(format!("{}: {}, {}", gauge.label, gauge.reading, gauge.detail))));
+    entries.extend(gauges.map(|gauge| note(format!("{}: {}, {}", gauge.label, usage::reading(gauge), gauge.detail))));
     entries.extend([Entry::Rule, note(model.summary())]);
     let notices = model.problems().count() + model.usage.notes.len();
     if notices > 0 {

@@ -10,7 +10,7 @@ use std::{env, io, thread};
 use anyhow::bail;
 use pawtrail_engine::model::Moment;
 use pawtrail_engine::report::Unit;
-use pawtrail_engine::{Engine, Level, text};
+use pawtrail_engine::{Engine, Gauge, text};
 use serde::{Deserialize, Serialize};
 
 pub const PRINT_OPTION: &str = "print-usage";
@@ -23,14 +23,8 @@ pub struct Usage {
     pub notes: Vec<String>,
 }
 
-/// A quota or a budget.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Gauge {
-    pub label: String,
-    pub reading: String,
-    pub used_percent: Option<f64>,
-    pub level: Level,
-    pub detail: String,
+pub fn reading(gauge: &Gauge) -> String {
+    gauge.cost_summary.clone().unwrap_or_else(|| gauge.percent())
 }
 
 impl Usage {
@@ -51,23 +45,10 @@ pub fn print(engine: &Engine) -> anyhow::Result<()> {
         None => "Today: no calls recorded".to_owned(),
         Some(_) => format!("Today: {}, {} tokens", text::Worth::alone(&totals.sums), text::tokens(&totals.sums)),
     };
-    let quotas = limits.quotas.into_iter().map(|quota| Gauge {
-        label: quota.label,
-        reading: quota.used_percent.map_or(text::UNKNOWN.to_owned(), text::percent),
-        used_percent: quota.used_percent,
-        level: quota.level,
-        detail: quota.detail,
-    });
-    let budgets = limits.budgets.into_iter().map(|budget| Gauge {
-        label: budget.label,
-        reading: budget.cost_summary,
-        used_percent: budget.used_percent,
-        level: budget.level,
-        detail: budget.detail,
-    });
+    let gauges = limits.gauges();
     let mut notes = [snapshot.notes(&totals, &filter), snapshot.warnings(&filter), limits.warnings].concat();
     notes.extend(notified.err().map(|error| error.to_string()));
-    Ok(serde_json::to_writer(io::stdout().lock(), &Usage { today, gauges: quotas.chain(budgets).collect(), notes })?)
+    Ok(serde_json::to_writer(io::stdout().lock(), &Usage { today, gauges, notes })?)
 }
 
 /// A reading at once, and one at each full minute, so that the day turns at midnight.

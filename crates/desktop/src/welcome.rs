@@ -79,7 +79,7 @@ impl Welcome {
         }
         let missing: Vec<_> = found.iter().filter(|status| status.installed != Installed::Yes).collect();
         if missing.len() > 1 && ui.button("Connect all").clicked() {
-            missing.iter().for_each(|status| actions.push(Change::InstallHook(status.agent)));
+            actions.push(Change::InstallHooks(missing.iter().map(|status| status.agent).collect()));
         }
     }
 }

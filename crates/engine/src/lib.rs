@@ -45,7 +45,7 @@ pub use follower::{Current, Follow, Follower};
 pub use forget::Forgetting;
 pub use health::{AgentHealth, Status};
 pub use import::{CursorUsage, Import, Imported};
-pub use limits::{BlockEstimate, BudgetStatus, Level, Limits, Period, QuotaStatus};
+pub use limits::{BlockEstimate, BudgetStatus, Gauge, Level, Limits, Period, QuotaStatus};
 pub use live_sessions::LiveSession;
 pub use overview::Overview;
 pub use pawtrail_agents::{AGENTS, Agent, Platform};

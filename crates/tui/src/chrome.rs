@@ -46,7 +46,7 @@ const HELP: [(&str, &[(&str, &str)]); 4] = [
         "A session",
         &[
             ("n, p", "the next turn, the one before"),
-            ("Enter", "unfold tool output, thinking and subagents; a click unfolds one"),
+            ("Enter", "unfold output, thinking and subagents; a click unfolds one"),
             ("G", "go to the end, and stay there as it grows"),
             ("r", "resume it in its own agent"),
         ],

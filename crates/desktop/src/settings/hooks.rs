@@ -22,7 +22,7 @@ pub fn or_reason<'a>(ui: &mut Ui, statuses: &'a Statuses) -> Option<&'a Vec<Hook
 }
 
 pub fn row(ui: &mut Ui, status: &HookStatus, actions: &mut Actions) {
-    let (install, uninstall) = (Change::InstallHook(status.agent), Change::UninstallHook(status.agent));
+    let (install, uninstall) = (Change::InstallHooks(vec![status.agent]), Change::UninstallHook(status.agent));
     let (standing, colour, verb, change) = match status.installed {
         Installed::Yes => ("connected", GREEN, "Disconnect", uninstall),
         Installed::Partly => ("out of date", YELLOW, "Repair", install),

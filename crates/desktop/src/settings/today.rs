@@ -8,6 +8,7 @@ use super::controls::{row, section};
 use crate::action::{Actions, Change};
 use crate::model::Model;
 use crate::theme::{self, YELLOW};
+use crate::usage;
 
 pub fn away_name(away: &Away) -> String {
     let agent = away.key.origin().map_or("Combined", origin_label);
@@ -22,7 +23,7 @@ pub fn ui(ui: &mut Ui, model: &Model, actions: &mut Actions) {
     }
     for gauge in &model.usage.gauges {
         ui.add_space(4.);
-        row(ui, &gauge.label, |ui| ui.label(&gauge.reading));
+        row(ui, &gauge.label, |ui| ui.label(usage::reading(gauge)));
         if let Some(percent) = gauge.used_percent {
             ui.add(ProgressBar::new(percent as f32 / 100.).desired_height(6.).fill(theme::of_level(gauge.level)));
         }

@@ -1,6 +1,7 @@
 //! How near the limits are: the providers' quotas, the user's budgets, and Claude Code's running block.
 
 mod budgets;
+mod gauge;
 mod notify;
 mod quotas;
 mod readings;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub(crate) use self::budgets::Budget;
 pub use self::budgets::{BudgetStatus, Period};
+pub use self::gauge::Gauge;
 pub use self::quotas::QuotaStatus;
 use crate::{Engine, Snapshot, text};
 

@@ -66,7 +66,8 @@ impl Chart {
         let wanted = match input {
             Input::Bar(place) if self.chosen != Some(*place) => *place,
             Input::Bar(_) | Input::Key(KeyCode::Enter) => {
-                let time = self.chosen_bar().or(self.series.bars.last())?.period.time.clone();
+                let latest = self.series.bars.iter().rfind(|bar| bar.period.sums.span.is_some());
+                let time = self.chosen_bar().or(latest)?.period.time.clone();
                 return Some(Request::Narrow(Narrowing::Time(time), usage::below(self.series.unit.into(), view)));
             }
             _ => self.chosen.unwrap_or(count).saturating_add_signed(input.rightwards()?),

@@ -1,6 +1,7 @@
 //! First how things stand now, and then the span of time that is chosen.
 
 mod chart;
+mod limits;
 mod now;
 
 use pawtrail_engine::report::{Dimension, Measure, Row};
@@ -16,7 +17,6 @@ use crate::canvas::{Canvas, Cut, meter, span};
 use crate::chrome::Hint;
 use crate::input::{Input, cycled};
 use crate::scope::Narrowing;
-use crate::sheet::Sheet;
 use crate::theme::{ACCENT, BOLD, PLAIN, QUIET};
 use crate::view::{self, View};
 
@@ -142,7 +142,7 @@ impl Pane for Overview {
             Input::Key(Char('s')) => {
                 self.stack = Some(cycled(&view.usage().dimensions(view.filter()), self.stack(), 1))
             }
-            Input::Key(Char('L')) => return Some(Request::Show(Sheet::new("Limits", self.now.all_limits()))),
+            Input::Key(Char('L')) => return Some(Request::Show(self.now.limits.in_full())),
             Input::Row(place) => return self.shares.get(*place).map(|share| usage::drill(share.by, &share.key, view)),
             _ => return self.chart.as_mut()?.act(view, input),
         }

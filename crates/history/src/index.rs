@@ -15,7 +15,7 @@ use crate::words::Terms;
 use crate::{History, HistoryError, Result, blocks};
 
 /// Raise it when terms or fields change, and every index is made again.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 const MEMORY_PER_THREAD: usize = 40 << 20;
 const MOST_THREADS: usize = 4;
 /// Below this much compressed text, starting more threads costs more than it saves.

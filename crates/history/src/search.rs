@@ -16,7 +16,7 @@ use tantivy::{Index, ReloadPolicy, Term};
 use crate::entries::IS_WITHIN;
 use crate::index::{MESSAGE_COLUMN, ROLE_BITS, TEXT};
 use crate::snippet::comparable;
-use crate::words::{each_word, term_into};
+use crate::words::{each_sign, each_word, term_into};
 use crate::{Entry, History, Result, Snippet, Text, Within};
 
 pub struct Search<'a> {
@@ -79,6 +79,9 @@ impl Search<'_> {
             let in_parts = (!parts.is_empty()).then(|| Box::new(BooleanQuery::intersection(parts)) as _);
             words.push(Box::new(BooleanQuery::union([term(word.text)].into_iter().chain(in_parts).collect())));
         });
+        if words.is_empty() {
+            self.literals().into_iter().for_each(|literal| each_sign(literal, |sign| words.push(term(sign))));
+        }
         if words.is_empty() { Box::new(AllQuery) } else { Box::new(BooleanQuery::intersection(words)) }
     }
 }

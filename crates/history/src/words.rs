@@ -83,6 +83,32 @@ pub fn each_word(text: &str, mut take: impl FnMut(Word)) {
     }
 }
 
+/// What narrows a query with no word in it: each two signs in a row, such as `=>`, and each sign beyond ASCII.
+pub fn each_sign(text: &str, mut take: impl FnMut(&str)) {
+    let (mut seen, mut last) = ([0u128; 128], ' ');
+    let mut step = |sign: char| {
+        let before = std::mem::replace(&mut last, sign);
+        if sign.is_ascii_punctuation() && before.is_ascii_punctuation() {
+            let (followers, bit) = (&mut seen[before as usize], 1 << sign as u8);
+            if *followers & bit == 0 {
+                *followers |= bit;
+                take(&String::from_iter([before, sign]));
+            }
+        } else if !sign.is_ascii() && sign != before && !sign.is_alphanumeric() && !sign.is_whitespace() {
+            take(sign.encode_utf8(&mut [0; 4]));
+        }
+    };
+    let mut folded = String::new();
+    for letter in text.chars() {
+        if letter.is_ascii() {
+            step(letter);
+        } else {
+            fold_into(&mut folded, letter);
+            folded.drain(..).for_each(&mut step);
+        }
+    }
+}
+
 pub fn term_into(terms: &mut String, word: &str) {
     let start = terms.len();
     if word.is_ascii() {
@@ -110,17 +136,18 @@ impl Tokenizer for Terms {
         self.all.clear();
         self.places.clear();
         self.next = 0;
+        let mut add = |term: &str| {
+            let start = self.all.len();
+            term_into(&mut self.all, term);
+            self.places.push(start..self.all.len());
+        };
         each_word(text, |word| {
-            let mut add = |term| {
-                let start = self.all.len();
-                term_into(&mut self.all, term);
-                self.places.push(start..self.all.len());
-            };
             add(word.text);
             if !word.cuts.is_empty() {
-                word.parts().for_each(add);
+                word.parts().for_each(&mut add);
             }
         });
+        each_sign(text, add);
         self
     }
 }
@@ -156,6 +183,11 @@ mod tests {
     #[test]
     fn names_are_terms_whole_and_in_parts() {
         assert_eq!(terms("src/parseHTTPReply.rs max_len-2"), "src parsehttpreply parse http reply rs max len 2");
+    }
+
+    #[test]
+    fn signs_are_terms_in_pairs_and_beyond_ascii_alone() {
+        assert_eq!(terms("a => b?; => ＝＝ 🐾🐾 - -"), "a b => ?; == 🐾");
     }
 
     #[test]

@@ -15,6 +15,8 @@ fn paths_names_hyphens_accents_and_unspaced_scripts_all_match() {
         "请修复购物车",
         "カートを直して",
         "x => y",
+        "done 🐾",
+        "wait… ＝＝＝",
     ];
     let home = with_prompts(&texts);
     for (query, place) in [
@@ -30,10 +32,12 @@ fn paths_names_hyphens_accents_and_unspaced_scripts_all_match() {
         ("购物", 5),
         ("カート", 6),
         ("'=>'", 7),
+        ("🐾", 8),
+        ("'... ==='", 9),
     ] {
         assert_eq!(home.hits(query, "snippet"), [texts[place]], "{query}");
     }
-    for query in ["total/cart", "物购", "run-dry", "'(unclosed \" AND'"] {
+    for query in ["total/cart", "物购", "run-dry", "'===='", "'>='", "'(unclosed \" AND'"] {
         assert_eq!(home.hits(query, "snippet"), [""; 0], "{query}");
     }
 }

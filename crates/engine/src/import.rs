@@ -97,12 +97,12 @@ impl Engine {
             settle(std::mem::take(&mut contents.records)).calls.iter().map(|call| call.key).collect();
         batch.calls.retain(|call| !known.contains(&call.key));
         contents.tombstones.apply(&mut batch);
-        let new_tokens = batch.calls.iter().map(|call| call.tokens.total()).sum();
+        let new_tokens = batch.calls.iter().map(|call| call.tokens().total()).sum();
         let imported = Imported { rows, new_rows: batch.calls.len(), new_tokens };
         if batch.has_usage() {
             let stored = contents.source(source.key());
             let update = Update { source, change: Change::Extend, bookmark: Bookmark::default(), batch };
-            ledger.save(&mut [Unsaved::new(&update, stored)], &[], &machines)?;
+            ledger.save(&mut vec![Unsaved::new(&update, stored)], &[], &machines)?;
         }
         Ok(imported)
     }

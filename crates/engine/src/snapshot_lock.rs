@@ -23,7 +23,7 @@ impl Engine {
 }
 
 impl SnapshotLock {
-    pub fn keep_what_may_be_saved(&self, unsaved: &mut Vec<Unsaved>) {
-        unsaved.retain(|update| self.held.is_some() || !self.agents.contains(&update.source.agent.as_str()));
+    pub fn lets_save(&self, update: &Unsaved) -> bool {
+        self.held.is_some() || !self.agents.contains(&update.source.agent.as_str())
     }
 }

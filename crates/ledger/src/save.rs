@@ -28,6 +28,11 @@ impl Unsaved {
         }
     }
 
+    /// About what it takes of memory, and of the ledger.
+    pub fn size(&self) -> usize {
+        self.source.path.len() + self.bookmark.len() + self.records.as_ref().map_or(0, Vec::len)
+    }
+
     /// Whether records that the source gave before stop counting.
     pub fn supersedes(&self) -> bool {
         matches!(self.change, Change::Replace | Change::Correct)
@@ -48,10 +53,11 @@ impl Unsaved {
 }
 
 impl Ledger {
-    /// Saves all or nothing. An update to a source that another run has saved meanwhile is left to the next run.
+    /// Saves all or nothing, and takes what it saved out of `updates`. One to a source that another run has saved
+    /// meanwhile stays, and is left to the next run.
     pub fn save(
         &mut self,
-        updates: &mut [Unsaved],
+        updates: &mut Vec<Unsaved>,
         projects: &[Located],
         machines: &Machines,
     ) -> Result<(), LedgerError> {
@@ -59,16 +65,21 @@ impl Ledger {
         let transaction = self.connection.transaction()?;
         begin_life(&transaction)?;
         machines.save_homes(&transaction)?;
-        for update in updates {
+        let mut overtaken = Vec::new();
+        for update in &*updates {
             if save_bookmark(&transaction, update)? {
                 save_records(&transaction, update)?;
+            } else {
+                overtaken.push(update.row_id);
             }
         }
         for (machine, cwd, repository) in projects {
             let values = params![machines.key(*machine).0, cwd, repository];
             transaction.prepare_cached("INSERT OR IGNORE INTO project VALUES (?, ?, ?)")?.execute(values)?;
         }
-        Ok(transaction.commit()?)
+        transaction.commit()?;
+        updates.retain(|update| overtaken.binary_search(&update.row_id).is_ok());
+        Ok(())
     }
 }
 

@@ -75,7 +75,12 @@ impl Batch {
         self.origin_ids().all(|origin| origin.index() < origins)
     }
 
-    fn joined(mut self, mut later: Self, combine_counts: fn(u32, u32) -> u32) -> Self {
+    /// Takes in another share of the same read, as it is.
+    pub fn append(&mut self, later: Self) {
+        self.take_in(later, u32::saturating_add);
+    }
+
+    fn take_in(&mut self, mut later: Self, combine_counts: fn(u32, u32) -> u32) {
         for sighting in std::mem::take(&mut later.sightings) {
             let Sighting { kind, day, version, .. } = &sighting;
             match self.sightings.iter_mut().rfind(|known| known.is_about(kind, *day, version.as_deref())) {
@@ -88,9 +93,14 @@ impl Batch {
         self.totals.extend(later.totals);
         self.claims.extend(later.claims);
         self.quotas.extend(later.quotas);
-        let mut distinct = Distinct::with_capacity(self.calls.len() + later.calls.len());
-        self.calls.into_iter().chain(later.calls).for_each(|call| distinct.add_within_session(call, &self.origins));
-        self.calls = distinct.calls;
+        self.calls.extend(later.calls);
+    }
+
+    fn joined(mut self, later: Self, combine_counts: fn(u32, u32) -> u32) -> Self {
+        self.take_in(later, combine_counts);
+        let mut distinct = Distinct::with_capacity(self.calls.len());
+        self.calls.into_iter().for_each(|call| distinct.add_within_session(call, &self.origins));
+        self.calls = distinct.into_calls();
         self.keep_used_origins_once();
         self.totals.sort();
         self.totals.dedup();

@@ -7,6 +7,7 @@
 //! Every type that derives `Serialize` here is part of the ledger's stored format.
 
 mod batch;
+mod call;
 mod conversation;
 mod doubt;
 mod growth;
@@ -25,6 +26,7 @@ mod tokens;
 mod tombstones;
 
 pub use batch::Batch;
+pub use call::Call;
 pub use conversation::{Edit, Message, Role, Title, ToolUse};
 pub use doubt::Doubt;
 pub use key::{Key, Scope};
@@ -33,7 +35,7 @@ pub use machine::{LedgerId, Machine, MachineId};
 pub use moment::Moment;
 pub use money::{BadAmount, Usd};
 pub use record::{
-    Call, Claim, Extras, Grain, Includes, Merge, Modifiers, Origin, OriginId, Quota, Reported, RunningTotal, TotalPart,
+    Claim, Extras, Grain, Includes, Merge, Modifiers, Origin, OriginId, Quota, Reported, RunningTotal, TotalPart,
 };
 pub use settle::{DropReason, Dropped, Records, Settled, SourceId, settle};
 pub use sighting::Sighting;

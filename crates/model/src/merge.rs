@@ -15,11 +15,12 @@ pub(crate) fn merge_into(
     by_source: impl Fn(OriginId, OriginId) -> Ordering,
 ) -> OriginId {
     let (ours, theirs) = (&origins[call.origin.index()], &origins[copy.origin.index()]);
-    call.tokens = match ours.merge {
-        Merge::Largest => call.tokens.max_each(copy.tokens),
-        Merge::Smallest => call.tokens.min_each(copy.tokens),
-        Merge::Latest => (call.revision, call.tokens).max((copy.revision, copy.tokens)).1,
+    let tokens = match ours.merge {
+        Merge::Largest => call.tokens().max_each(copy.tokens()),
+        Merge::Smallest => call.tokens().min_each(copy.tokens()),
+        Merge::Latest => (call.revision, call.tokens()).max((copy.revision, copy.tokens())).1,
     };
+    call.set_tokens(tokens);
     call.revision = call.revision.max(copy.revision);
     call.scope = call.scope.max(copy.scope);
     if let Some(extras) = copy.extras() {
@@ -54,13 +55,17 @@ pub(crate) fn of_one_source(_: OriginId, _: OriginId) -> Ordering {
 /// One call for each key, in order of first appearance.
 #[derive(Debug, Default)]
 pub(crate) struct Distinct {
-    pub calls: Vec<Call>,
+    calls: Vec<Call>,
     places: HashTable<u32>,
 }
 
 impl Distinct {
     pub fn with_capacity(calls: usize) -> Self {
         Self { calls: Vec::with_capacity(calls), places: HashTable::with_capacity(calls) }
+    }
+
+    pub fn into_calls(self) -> Vec<Call> {
+        self.calls
     }
 
     /// If the call is a copy, returns what it was merged into, and the origin that lost.

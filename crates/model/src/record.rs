@@ -94,62 +94,8 @@ pub enum Merge {
     Largest,
     /// The minimum of each count, since later copies can be inflated.
     Smallest,
-    /// Those of the copy with the highest [`Call::revision`].
+    /// Those of the copy with the highest [`Call::revision`](crate::Call::revision).
     Latest,
-}
-
-/// One billed request, or with [`Grain::Sum`] several.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Call {
-    pub key: Key,
-    pub at: Moment,
-    pub tokens: Tokens,
-    pub origin: OriginId,
-    pub revision: u32,
-    /// Makes the call a fallback wherever the ledger holds a better rank for this scope.
-    pub scope: Option<Scope>,
-    /// Boxed because most calls have none, and a report holds every call at once.
-    extras: Option<Box<Extras>>,
-}
-
-impl Call {
-    pub fn new(key: Key, at: Moment, tokens: Tokens) -> Self {
-        Self { key, at, tokens, origin: OriginId::default(), revision: 0, scope: None, extras: None }
-    }
-
-    pub fn with_extras(mut self, extras: Extras) -> Self {
-        self.set_extras(extras);
-        self
-    }
-
-    pub fn with_scope(self, scope: Scope) -> Self {
-        Self { scope: Some(scope), ..self }
-    }
-
-    pub fn with_revision(self, revision: u32) -> Self {
-        Self { revision, ..self }
-    }
-
-    pub fn extras(&self) -> Option<&Extras> {
-        self.extras.as_deref()
-    }
-
-    pub fn web_searches(&self) -> u64 {
-        self.extras().map_or(0, |extras| extras.web_searches)
-    }
-
-    /// Whether it holds anything that has a list value.
-    pub fn has_usage(&self) -> bool {
-        !self.tokens.is_zero() || self.web_searches() > 0
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.tokens.is_zero() && self.extras.is_none()
-    }
-
-    pub(crate) fn set_extras(&mut self, extras: Extras) {
-        self.extras = (extras != Extras::default()).then(|| Box::new(extras));
-    }
 }
 
 /// Figures that are never added to tokens or to list value.

@@ -22,7 +22,7 @@ struct Packed<'a> {
 pub fn serialize<S: Serializer>(calls: &[Call], serializer: S) -> Result<S::Ok, S::Error> {
     let pair = |low: u64, high: u64| low & u64::from(u32::MAX) | high << 32;
     let row = |call: &Call| {
-        let (key, tokens) = (call.key.bits(), call.tokens);
+        let (key, tokens) = (call.key.bits(), call.tokens());
         [
             key as u64,
             (key >> 64) as u64,
@@ -36,7 +36,7 @@ pub fn serialize<S: Serializer>(calls: &[Call], serializer: S) -> Result<S::Ok, 
         .map(u64::to_le_bytes)
     };
     let rows: Vec<_> = calls.iter().map(row).collect();
-    let tokens = calls.iter().map(|call| call.tokens).enumerate();
+    let tokens = calls.iter().map(|call| call.tokens()).enumerate();
     Packed {
         rows: rows.as_flattened().as_flattened(),
         large: tokens.filter(|(_, tokens)| tokens.total() > u32::MAX.into()).collect(),
@@ -60,7 +60,7 @@ pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Cal
     let mut calls: Vec<_> = rows.as_chunks().0.iter().map(call).collect();
     let missing = || de::Error::custom("no such call");
     for (place, tokens) in large {
-        calls.get_mut(place).ok_or_else(missing)?.tokens = tokens;
+        calls.get_mut(place).ok_or_else(missing)?.set_tokens(tokens);
     }
     for (place, extras) in extras {
         calls.get_mut(place).ok_or_else(missing)?.set_extras(extras);

@@ -33,13 +33,15 @@ pub struct Records {
 }
 
 impl Records {
+    /// Room that is never used costs no memory, while a list that must grow is held twice.
     pub fn with_capacity(sources: usize, calls: usize) -> Self {
-        let (origins, sightings) = (Vec::with_capacity(2 * sources), Vec::with_capacity(3 * sources));
+        let (origins, sightings) = (Vec::with_capacity(3 * sources), Vec::with_capacity(3 * sources));
         let settled = Settled { sources: Vec::with_capacity(sources), origins, sightings, ..Settled::default() };
         Self {
             settled,
             calls: Distinct::with_capacity(calls),
-            totals: Vec::with_capacity(2 * sources),
+            totals: Vec::with_capacity(3 * sources),
+            claims: Vec::with_capacity(8 * sources),
             ..Self::default()
         }
     }
@@ -171,8 +173,8 @@ impl Settled {
 /// Decides what counts. Run it on the whole ledger and filter afterwards, or a filter could change which copy wins.
 pub fn settle(records: Records) -> Settled {
     let Records { mut settled, calls, mut totals, claims, contested, shares_calls } = records;
-    settled.calls = calls.calls;
-    drop_outranked(&mut settled, &mut totals, &claims, contested);
+    settled.calls = calls.into_calls();
+    drop_outranked(&mut settled, &mut totals, claims, contested);
     let (mut grown, lifted) =
         rayon::join(|| growth::calls_behind(&totals, &settled, &shares_calls), || nested_subagents(&settled));
     for (origin, session) in lifted {
@@ -191,7 +193,7 @@ pub fn settle(records: Records) -> Settled {
 fn drop_outranked(
     settled: &mut Settled,
     totals: &mut Vec<RunningTotal>,
-    claims: &[Claim],
+    claims: Vec<Claim>,
     mut best: HashMap<Scope, u8>,
 ) {
     let Settled { calls, origins, dropped, .. } = settled;

@@ -55,7 +55,7 @@ fn settled(batches: impl IntoIterator<Item = Batch>) -> Settled {
 /// Each counted call as (time, session, output), in order of time.
 fn timeline(batches: impl IntoIterator<Item = Batch>) -> Vec<(i64, String, u64)> {
     let settled = settled(batches);
-    let row = |call: &Call| (call.at.millis(), settled.origin(call.origin).session.to_string(), call.tokens.output);
+    let row = |call: &Call| (call.at.millis(), settled.origin(call.origin).session.to_string(), call.tokens().output);
     let mut rows: Vec<_> = settled.calls.iter().map(row).collect();
     rows.sort();
     rows
@@ -182,7 +182,7 @@ fn any_batch() -> impl Strategy<Value = Batch> {
 
 fn outcome(batches: impl IntoIterator<Item = Batch>) -> Vec<impl Ord + std::fmt::Debug> {
     let settled = settled(batches);
-    let whole = |call: &Call| (call.at, call.tokens, call.extras().copied(), settled.origin(call.origin).clone());
+    let whole = |call: &Call| (call.at, call.tokens(), call.extras().copied(), settled.origin(call.origin).clone());
     let mut calls: Vec<_> = settled.calls.iter().map(whole).collect();
     calls.sort();
     calls

@@ -53,7 +53,7 @@ impl Usage {
         let calls = calls.iter().copied().filter(|call| self.tells_its_cache(call));
         for (origin, run) in &calls.chunk_by(|call| call.origin) {
             let mut pricer = self.tariff(origin).pricer(self.settled.origin(origin).grain);
-            for &Call { at, tokens, .. } in run {
+            for (at, tokens) in run.map(|call| (call.at, call.tokens())) {
                 let plain = Tokens::from(Counts { input: tokens.prompt(), output: tokens.output, ..Counts::default() });
                 if let Some((paid, uncached)) = pricer.cost(at, tokens, 0).usd().zip(pricer.cost(at, plain, 0).usd()) {
                     cache.paid += paid;
@@ -83,7 +83,7 @@ impl Usage {
     pub fn cache_misses(&self, calls: &[&Call]) -> CacheMisses {
         let requests = calls
             .iter()
-            .filter(|call| self.settled.origin(call.origin).grain == Grain::Request && !call.tokens.is_zero())
+            .filter(|call| self.settled.origin(call.origin).grain == Grain::Request && !call.tokens().is_zero())
             .filter(|call| self.tells_its_cache(call));
         let mut threads = HashMap::default();
         let mut in_order = Vec::new();
@@ -99,7 +99,7 @@ impl Usage {
         let with_predecessor = in_order.iter().tuple_windows().filter(|(left, right)| left.0 == right.0);
         let mut misses = CacheMisses { lost: Some(Usd::ZERO), ..CacheMisses::default() };
         for ((.., before), (.., call)) in with_predecessor {
-            let (known, tokens) = (before.tokens.prompt(), call.tokens);
+            let (known, tokens) = (before.tokens().prompt(), call.tokens());
             if known < SHORTEST_CACHED_PROMPT || tokens.prompt() < known || tokens.cache_read >= known / 2 {
                 continue;
             }

@@ -77,7 +77,7 @@ impl Usage {
                 dropped,
                 cost: self.cost(call),
                 resolution: tariff.resolution().ok(),
-                rates: tariff.rates(call.at, call.tokens.prompt(), origin.grain).ok(),
+                rates: tariff.rates(call.at, call.tokens().prompt(), origin.grain).ok(),
             }
         })
     }

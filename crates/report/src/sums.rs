@@ -29,8 +29,8 @@ pub struct Sums {
 
 impl Sums {
     pub fn add(&mut self, call: &Call, origin: &Origin, cost: Cost) {
-        let total = call.tokens.total();
-        self.tokens += call.tokens;
+        let total = call.tokens().total();
+        self.tokens += call.tokens();
         self.doubt_bits |= origin.doubt.map_or(0, |doubt| 1 << doubt as u8);
         match origin.grain {
             Grain::Request => self.calls += u64::from(total > 0),

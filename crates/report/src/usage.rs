@@ -83,7 +83,7 @@ impl Usage {
     pub fn cost(&self, call: &Call) -> Cost {
         assert!(!self.is_summed(), "{ONLY_SUMS}");
         let origin = self.settled.origin(call.origin);
-        cost(&mut self.tariff(call.origin).pricer(origin.grain), origin, call, call.tokens.prompt())
+        cost(&mut self.tariff(call.origin).pricer(origin.grain), origin, call, call.tokens().prompt())
     }
 
     pub fn sums<'a>(&self, calls: impl IntoIterator<Item = &'a Call>) -> Sums {
@@ -102,7 +102,7 @@ impl Usage {
         let mut pricer = tariff.pricer(origin.grain);
         calls
             .into_iter()
-            .for_each(|call| sums.add(call, origin, cost(&mut pricer, origin, call, call.tokens.prompt())));
+            .for_each(|call| sums.add(call, origin, cost(&mut pricer, origin, call, call.tokens().prompt())));
     }
 
     /// Whether the filter, but for its times, takes this origin's calls.
@@ -176,7 +176,7 @@ pub(crate) fn cost(pricer: &mut Pricer, origin: &Origin, call: &Call, prompt: u6
     if !call.has_usage() {
         return Cost::Exact(Usd::ZERO);
     }
-    match pricer.cost_at_tier_of(prompt, call.at, origin.priced(call.tokens), call.web_searches()) {
+    match pricer.cost_at_tier_of(prompt, call.at, origin.priced(call.tokens()), call.web_searches()) {
         Cost::Exact(usd) if origin.doubt.is_some_and(Doubt::is_lower_bound) => Cost::AtLeast(usd),
         cost => cost,
     }

@@ -86,7 +86,10 @@ impl Walk {
                 _ => self.listing(&path, steps, shared, &mut visit),
             };
             for (action, name) in listing.as_deref().into_iter().flatten() {
-                let inner = if name.is_empty() { path.clone() } else { path.join(name) };
+                // Every source's path is held to the end, so it gets no room to spare.
+                let mut inner = PathBuf::with_capacity(path.as_os_str().len() + 1 + name.len());
+                inner.push(&path);
+                inner.extend(Some(name).filter(|name| !name.is_empty()));
                 match action {
                     Action::Repeat => self.descend(inner, steps, scope, shared),
                     Action::Advance => self.descend(inner, rest, scope, shared),

@@ -62,7 +62,7 @@ impl<'a> Marks<'a> {
     }
 
     fn of_call(&self, call: &Call) -> u64 {
-        mark((call.key, call.at, call.tokens, call.revision, call.scope, call.extras(), self.origin(call.origin)))
+        mark((call.key, call.at, call.tokens(), call.revision, call.scope, call.extras(), self.origin(call.origin)))
     }
 
     fn of_total(&self, total: &RunningTotal) -> u64 {

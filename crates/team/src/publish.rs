@@ -53,7 +53,8 @@ pub fn publish(transaction: &mut Transaction, member: &str, settled: &Settled) -
             let before = held.remove(&counted.call.key);
             let differs = before != Some(counted.mark());
             stale.extend(before.filter(|_| differs).map(|_| counted.call.key));
-            let is_call = settled.origin(counted.call.origin).grain == Grain::Request && !counted.call.tokens.is_zero();
+            let is_call =
+                settled.origin(counted.call.origin).grain == Grain::Request && !counted.call.tokens().is_zero();
             *if is_call { &mut changes.new } else { &mut changes.new_others } += u64::from(before.is_none());
             differs
         }

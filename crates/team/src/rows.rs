@@ -141,12 +141,12 @@ impl Counted<'_> {
 
     pub fn mark(&self) -> u64 {
         let Self { call, class, thread } = self;
-        mark((call.key, call.at, call.tokens, call.extras(), class, thread))
+        mark((call.key, call.at, call.tokens(), call.extras(), class, thread))
     }
 
     pub fn write(&self, writer: &mut BinaryCopyInWriter) -> Written {
         let Self { call, class, thread } = self;
-        let Counts { input, cache_read, cache_write, cache_write_1h, output, reasoning } = *call.tokens;
+        let Counts { input, cache_read, cache_write, cache_write_1h, output, reasoning } = *call.tokens();
         let [input, cache_read, cache_write, cache_write_1h, output, reasoning] =
             [input, cache_read, cache_write, cache_write_1h, output, reasoning].map(|count| count as i64);
         let extra = |count: fn(&Extras) -> u64| call.extras().map(|extras| count(extras) as i64);
@@ -176,7 +176,7 @@ impl Counted<'_> {
 /// Everything of which it matters whether a call has any, and not only how much.
 fn shape(call: &Call) -> i16 {
     let reported = call.extras().map(|extras| extras.reported).unwrap_or_default();
-    let buckets = Bucket::counts(call.tokens, call.web_searches()).map(|(bucket, _)| 4 << bucket as i16);
+    let buckets = Bucket::counts(call.tokens(), call.web_searches()).map(|(bucket, _)| 4 << bucket as i16);
     buckets.sum::<i16>() | (i16::from(reported.cost > Usd::ZERO) << 1) | i16::from(reported.tokens > 0)
 }
 

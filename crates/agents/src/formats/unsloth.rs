@@ -122,8 +122,9 @@ impl Reader for Studio {
             let messages = Table::optional(connection, "chat_messages", wanted)?;
             let changed = messages.changed_rows(MESSAGE_STAMP, "rowid", stamps)?;
             let newest = messages.new_rows("id", None)?.last.rowid;
-            messages
-                .each_of(changed.rowids, sink, |row, sink| read_message(row, &threads, row.rowid == newest, sink))?;
+            messages.each_in_shares(connection, &changed.rowids, sink, |row, sink| {
+                read_message(row, &threads, row.rowid == newest, sink)
+            })?;
             titles.iter().for_each(|(thread, title)| sink.title(thread, title, false));
 
             let requests = read_requests(connection, requests.unwrap_or_default(), sink)?;

@@ -2,15 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::Read;
+use std::ops::{Deref, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rayon::prelude::*;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
 use serde::{Deserialize, Serialize};
 
-use super::{ReadError, json};
+use super::{ReadError, Sink, json};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
@@ -21,41 +23,106 @@ pub fn side_file(database: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// Runs `read` on one consistent view of the database.
-///
+/// One consistent view of a database.
+pub struct Database {
+    connection: Connection,
+    address: Address,
+}
+
+impl Deref for Database {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.connection
+    }
+}
+
+struct Address {
+    uri: String,
+    is_closed_wal: bool,
+}
+
 /// Even a read-only connection makes a WAL database's side files if they are missing, and fails where it cannot. But
 /// then no program has the database open, so it is read without locks, and the read is void if one came meanwhile.
-pub fn read_only<T>(path: &Path, read: impl FnOnce(&Connection) -> Result<T, ReadError>) -> Result<T, ReadError> {
+pub fn read_only<T>(path: &Path, read: impl FnOnce(&Database) -> Result<T, ReadError>) -> Result<T, ReadError> {
     const WAL_FORMAT: (usize, u8) = (18, 2);
-    let mut header = Vec::new();
+    let mut header = Vec::with_capacity(100);
     File::open(path)?.take(100).read_to_end(&mut header)?;
     let is_closed_wal = header.get(WAL_FORMAT.0) == Some(&WAL_FORMAT.1) && !side_file(path, "-shm").exists();
-    let options = match (is_closed_wal, side_file(path, "-wal").exists()) {
-        (false, _) => "",
-        (true, false) => "?immutable=1",
-        (true, true) if cfg!(windows) => "?vfs=win32-none",
-        (true, true) => "?vfs=unix-none",
+    let options = match is_closed_wal {
+        false => "",
+        true if !side_file(path, "-wal").exists() => "?immutable=1",
+        true if cfg!(windows) => "?vfs=win32-none",
+        true => "?vfs=unix-none",
     };
 
-    let modified = || fs::metadata(path).and_then(|metadata| metadata.modified());
+    let modified = || is_closed_wal.then(|| fs::metadata(path)?.modified()).transpose();
     let before = modified()?;
     let escaped = path.to_string_lossy().replace('%', "%25").replace('?', "%3f").replace('#', "%23");
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(format!("file:{escaped}{options}"), flags)?;
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    // Else a query is planned anew for each value that is bound to it.
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    connection.busy_timeout(LONGEST_WAIT)?;
-    if is_closed_wal {
-        // Keeps the WAL's index in memory instead of in a `-shm` file.
-        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    let address = Address { uri: format!("file:{escaped}{options}"), is_closed_wal };
+    let value = read(&Database { connection: address.connect()?, address })?;
+    if modified()? != before { Err(changed_meanwhile()) } else { Ok(value) }
+}
+
+fn changed_meanwhile() -> ReadError {
+    ReadError::Format("it changed while it was read; the next run reads it again".into())
+}
+
+impl Address {
+    fn connect(&self) -> rusqlite::Result<Connection> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(&self.uri, flags)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        // Else a query is planned anew for each value that is bound to it.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        connection.busy_timeout(LONGEST_WAIT)?;
+        if self.is_closed_wal {
+            // Keeps the WAL's index in memory instead of in a `-shm` file.
+            connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+        }
+        // Most pages are read once, and a small cache stays in the core's own.
+        connection.execute_batch("PRAGMA query_only = ON; BEGIN; PRAGMA cache_size = -400")?;
+        Ok(connection)
     }
-    connection.execute_batch("PRAGMA query_only = ON; BEGIN")?;
-    let value = read(&connection)?;
-    if is_closed_wal && modified()? != before {
-        return Err(ReadError::Format("it changed while it was read; the next run reads it again".into()));
+}
+
+impl Database {
+    /// Lets every core take a share of a usage scan of these rows, and returns what each gave, in order.
+    ///
+    /// A share can see a later state than this view, so a cursor must be taken from this view.
+    pub fn in_shares<T: Send>(
+        &self,
+        rows: RangeInclusive<i64>,
+        sink: &mut Sink,
+        read: impl Fn(&Connection, RangeInclusive<i64>, &mut Sink) -> Result<T, ReadError> + Sync,
+    ) -> Result<Vec<T>, ReadError> {
+        /// With fewer, a connection of its own costs a share more than it saves.
+        const FEWEST_ROWS: i64 = 128;
+        let (first, count) = (*rows.start(), rows.end().saturating_sub(*rows.start()).saturating_add(1));
+        // Rows differ in size, so there are more shares than cores.
+        let shares = (count / FEWEST_ROWS).min(4 * rayon::current_num_threads() as i64);
+        if shares < 2 || sink.wants_conversation() {
+            return Ok(vec![read(self, rows, sink)?]);
+        }
+        // A `VACUUM` can renumber the rows, and counts as a change of the schema.
+        let layout = |view: &Connection| view.pragma_query_value(None, "schema_version", |row| row.get::<_, i64>(0));
+        let (address, own_layout) = (&self.address, layout(self)?);
+        let start = |number: i64| first + count / shares * number;
+        let share = |number: i64| {
+            let (connection, mut sink) = (address.connect()?, Sink::default());
+            if layout(&connection)? != own_layout {
+                return Err(changed_meanwhile());
+            }
+            let last = if number + 1 == shares { *rows.end() } else { start(number + 1) - 1 };
+            Ok((read(&connection, start(number)..=last, &mut sink)?, sink.batch, sink.damage))
+        };
+        let shares = (0..shares).into_par_iter().map(share).collect::<Result<Vec<_>, _>>()?;
+        let join = |(value, batch, damage)| {
+            sink.append(batch, damage);
+            value
+        };
+        Ok(shares.into_iter().map(join).collect())
     }
-    Ok(value)
 }
 
 /// A table's columns, or none if there is no such table.
@@ -63,8 +130,9 @@ pub struct Columns(Vec<String>);
 
 impl Columns {
     pub fn of(connection: &Connection, table: &str) -> rusqlite::Result<Self> {
-        let mut statement = connection.prepare_cached("SELECT name FROM pragma_table_xinfo(?)")?;
-        statement.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>().map(Self)
+        let mut names = Vec::new();
+        connection.pragma(None, "table_xinfo", table, |row| row.get(1).map(|name| names.push(name)))?;
+        Ok(Self(names))
     }
 
     pub fn exist(&self) -> bool {

@@ -37,6 +37,12 @@ impl<'a> Sink<'a> {
         self.conversations.is_some()
     }
 
+    /// Takes in a later share of the same usage scan.
+    pub(crate) fn append(&mut self, batch: Batch, damage: Damage) {
+        self.batch.append(batch);
+        self.damage = std::mem::take(&mut self.damage).followed_by(damage);
+    }
+
     pub fn call(&mut self, origin: &Origin<&str>, call: Call) {
         if !call.is_empty() {
             self.batch.push_call(origin, call);

@@ -1,14 +1,14 @@
 //! Goes through a table's rows, so that a flawed one costs only itself and a column that is not there is null.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use pawtrail_model::{Key, Moment, Name, Usd};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params};
 use serde::{Deserialize, Serialize};
 
-use super::database::{self, Columns, LastRow};
+use super::database::{self, Columns, Database, LastRow};
 use super::json::{self, Count};
 use super::{Extent, Flaw, ReadError, Sink, any_time};
 
@@ -71,6 +71,42 @@ impl<'a> Table<'a> {
         rowids.into_iter().try_for_each(|rowid| self.each("WHERE rowid = ?", [rowid], sink, &mut take))
     }
 
+    /// The same on every core, for rows that can be read apart from each other. `rowids` are in order.
+    pub fn each_in_shares(
+        &self,
+        database: &Database,
+        rowids: &[i64],
+        sink: &mut Sink,
+        take: impl Fn(&Row, &mut Sink) -> Result<(), Flaw> + Sync,
+    ) -> Result<(), ReadError> {
+        let Self { name, columns, selected, .. } = self;
+        let share = |connection: &Connection, places: RangeInclusive<i64>, sink: &mut Sink| {
+            let table = Table { connection, name, columns, selected: selected.clone() };
+            let rowids = &rowids[*places.start() as usize..(places.end() + 1) as usize];
+            let mut runs = rowids.chunk_by(|left, right| left + 1 == *right);
+            runs.try_for_each(|run| {
+                table.each("WHERE rowid BETWEEN ? AND ?", [run[0], run[run.len() - 1]], sink, &take)
+            })
+        };
+        database.in_shares(0..=rowids.len() as i64 - 1, sink, share).map(drop)
+    }
+
+    /// The same for the rows that are new.
+    pub fn each_new_in_shares(
+        &self,
+        database: &Database,
+        new: &NewRows,
+        sink: &mut Sink,
+        take: impl Fn(&Row, &mut Sink) -> Result<(), Flaw> + Sync,
+    ) -> Result<(), ReadError> {
+        let Self { name, columns, selected, .. } = self;
+        let share = |connection: &Connection, rows: RangeInclusive<i64>, sink: &mut Sink| {
+            let table = Table { connection, name, columns, selected: selected.clone() };
+            table.each("WHERE rowid BETWEEN ? AND ?", rows.into_inner(), sink, &take)
+        };
+        database.in_shares(new.rows(), sink, share).map(drop)
+    }
+
     /// For a table that gains rows at its end. `id` is an SQL expression that tells rows apart.
     pub fn new_rows(&self, id: &str, before: Option<LastRow>) -> Result<NewRows, ReadError> {
         let last = if self.exists() { LastRow::of(self.connection, self.name, id)? } else { LastRow::default() };
@@ -91,12 +127,13 @@ impl<'a> Table<'a> {
             let mut rows = statement.query([])?;
             while let Some(row) = rows.next()? {
                 let stamp = database::text(row, 1).map(|stamp| Key::of(self.name, stamp).short());
-                if stamp.is_none_or(|stamp| !before.0.contains(&stamp)) {
+                if stamp.is_none_or(|stamp| before.0.binary_search(&stamp).is_err()) {
                     changed.push(row.get(0)?);
                 }
                 stamps.0.extend(stamp);
             }
         }
+        stamps.0.sort_unstable();
         Ok(ChangedRows { extent, rowids: changed, stamps })
     }
 }
@@ -108,6 +145,12 @@ pub struct NewRows {
     pub last: LastRow,
 }
 
+impl NewRows {
+    pub fn rows(&self) -> RangeInclusive<i64> {
+        self.after.saturating_add(1)..=self.last.rowid
+    }
+}
+
 pub struct ChangedRows {
     pub extent: Extent,
     pub rowids: Vec<i64>,
@@ -115,8 +158,9 @@ pub struct ChangedRows {
     pub stamps: Stamps,
 }
 
+/// In order.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Stamps(BTreeSet<u64>);
+pub struct Stamps(Vec<u64>);
 
 pub struct Row<'a> {
     cells: &'a rusqlite::Row<'a>,
@@ -152,7 +196,8 @@ impl Row<'_> {
     }
 
     pub fn number(&self, column: &str) -> Option<f64> {
-        self.value(column).as_f64().ok().or_else(|| self.integer(column).map(|whole| whole as f64))
+        let value = self.value(column);
+        value.as_f64().or_else(|_| value.as_i64().map(|whole| whole as f64)).ok()
     }
 
     pub fn is_set(&self, column: &str) -> bool {
@@ -171,8 +216,9 @@ impl Row<'_> {
     pub fn counts<const N: usize>(&self, columns: [&'static str; N]) -> Result<[Option<Count>; N], Flaw> {
         let mut counts = [None; N];
         for (count, column) in counts.iter_mut().zip(columns) {
-            if self.value(column) != ValueRef::Null {
-                let whole = self.integer(column).and_then(|whole| u64::try_from(whole).ok());
+            let value = self.value(column);
+            if value != ValueRef::Null {
+                let whole = value.as_i64().ok().and_then(|whole| u64::try_from(whole).ok());
                 *count = Some(whole.and_then(Count::checked).ok_or(Flaw::Missing(column))?);
             }
         }
@@ -182,6 +228,8 @@ impl Row<'_> {
 
 #[cfg(test)]
 mod tests {
+    use pawtrail_model::{Call, Counts, Origin};
+
     use super::*;
 
     fn notes() -> Connection {
@@ -199,6 +247,31 @@ mod tests {
         table.each("", [], &mut sink, take).unwrap();
         assert_eq!(read, [[Some(Count(1)), None], [None, None]]);
         assert_eq!(sink.damage.first.unwrap(), "row 2 of notes: it has no usable `size`");
+    }
+
+    #[test]
+    fn shares_take_each_wanted_row_once_and_name_the_first_flaw() {
+        let folder = tempfile::tempdir().unwrap();
+        let script = "CREATE TABLE notes (size);
+            WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up LIMIT 1000)
+            INSERT INTO notes SELECT iif(n IN (400, 900), -1, n) FROM up";
+        let path = folder.path().join("notes.db");
+        Connection::open(&path).unwrap().execute_batch(script).unwrap();
+        let (wanted, mut sink): (Vec<_>, _) = ((1..=1000).filter(|rowid| rowid % 7 != 0).collect(), Sink::default());
+        let take = |row: &Row, sink: &mut Sink| {
+            let tokens = Counts { input: Count::or_zero(row.counts(["size"])?[0]), ..Counts::default() };
+            sink.call(&Origin::default(), Call::new(Key::of("note", row.rowid), Moment::default(), tokens.into()));
+            Ok(())
+        };
+        let read =
+            |it: &Database| Table::required(it, "notes", &["size"])?.each_in_shares(it, &wanted, &mut sink, take);
+        database::read_only(&path, read).unwrap();
+        let sizes: Vec<_> = sink.batch.calls.iter().map(|call| call.tokens().input as i64).collect();
+        assert_eq!(sizes, wanted.into_iter().filter(|rowid| ![400, 900].contains(rowid)).collect::<Vec<_>>());
+        assert_eq!(
+            (sink.damage.skipped, sink.damage.first.unwrap()),
+            (2, "row 400 of notes: it has no usable `size`".into())
+        );
     }
 
     #[test]

@@ -135,7 +135,7 @@ fn describe(context: &mut Context, explained: &Explained) -> std::io::Result<()>
     let mut facts = context.engine.call_facts(explained);
     let rates = explained.rates.as_ref().filter(|_| context.out.shows_cost);
     facts.extend(
-        price::charges(origin.priced(call.tokens), call.web_searches(), rates).into_iter().map(|charge| ("", charge)),
+        price::charges(origin.priced(call.tokens()), call.web_searches(), rates).into_iter().map(|charge| ("", charge)),
     );
     if context.out.shows_cost {
         facts.extend(text::price_facts(explained.cost, explained.resolution, rates));

@@ -176,7 +176,7 @@ fn borrowed(text: Option<&str>) -> Option<Cow<'_, str>> {
 
 impl<'a> Record<'a> {
     fn of_call(usage: &'a Usage, call: &Call, shows_cost: bool) -> Self {
-        let (origin, tokens) = (usage.settled.origin(call.origin).borrowed(), call.tokens);
+        let (origin, tokens) = (usage.settled.origin(call.origin).borrowed(), call.tokens());
         let extras = call.extras().copied().unwrap_or_default();
         let known = |count| call.has_usage().then_some(count);
         Self {

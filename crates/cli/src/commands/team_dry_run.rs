@@ -95,7 +95,7 @@ fn table(context: &Context, plan: &Plan) -> Table {
                 Cell::Count(tokens.total()),
             ]);
         };
-        records.calls.iter().for_each(|call| add("call", call.at, call.origin, call.tokens));
+        records.calls.iter().for_each(|call| add("call", call.at, call.origin, call.tokens()));
         for total in &records.totals {
             total.parts.iter().for_each(|part| add("total", total.at, part.origin, part.tokens));
         }

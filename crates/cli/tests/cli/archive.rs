@@ -171,6 +171,21 @@ fn a_worktree_stays_with_its_repository_after_it_is_deleted() {
     assert_eq!(home.tokens_by("project"), [format!("{shop}=120")]);
 }
 
+#[test]
+fn a_scan_that_is_saved_in_lots_keeps_every_call_with_its_project() {
+    let home = Home::new();
+    let shop = home.path("shop").display().to_string();
+    home.write("shop/.git/HEAD", "");
+    for number in 0..70 {
+        // A long name makes up the size of a lot with few calls.
+        let call = input(&number.to_string(), 3).with("gitBranch", "b".repeat(100_000));
+        home.log(format!(".claude/projects/shop/{number}.jsonl"), &[call.with("cwd", format!("{shop}/{number}"))]);
+    }
+    assert_eq!(home.tokens_by("project"), [format!("{shop}=210")]);
+    [".claude", "shop"].into_iter().for_each(|folder| fs::remove_dir_all(home.path(folder)).unwrap());
+    assert_eq!(home.tokens_by("project"), [format!("{shop}=210")]);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_log_is_read_in_less_memory_than_it_takes() {

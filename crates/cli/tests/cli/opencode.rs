@@ -35,6 +35,23 @@ fn each_step_is_a_call_and_its_message_is_not() {
 }
 
 #[test]
+fn a_database_that_the_cores_share_loses_no_row_at_their_borders() {
+    let (home, database) = home_with_database();
+    database.0.execute_batch("BEGIN").unwrap();
+    database.message("msg_running", "ses_one", &input(2000, 5).without("time.completed"));
+    for number in 1..=1001 {
+        let id = format!("msg_{number}");
+        database.message(&id, "ses_one", &input(number, 7));
+        database.part(&format!("prt_{number}a"), &id, &step(1000));
+        database.part(&format!("prt_{number}b"), &id, &step(7));
+    }
+    database.0.execute_batch("COMMIT").unwrap();
+    assert_eq!(home.tokens(), 1001 * 1007);
+    database.message("msg_running", "ses_one", &input(2000, 30));
+    assert_eq!(home.tokens(), 1001 * 1007 + 30);
+}
+
+#[test]
 fn a_running_message_counts_once_it_is_complete_or_followed() {
     let (home, database) = home_with_database();
     database.message("msg_a", "ses_one", &input(1, 5).without("time.completed"));

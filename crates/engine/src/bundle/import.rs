@@ -171,7 +171,7 @@ type Counted = HashMap<Key, (u64, bool)>;
 
 fn counted(Snapshot { usage, .. }: &Snapshot) -> Counted {
     let entry = |call: &Call| {
-        let (tokens, grain) = (call.tokens.total(), usage.settled.origin(call.origin).grain);
+        let (tokens, grain) = (call.tokens().total(), usage.settled.origin(call.origin).grain);
         (call.key, (tokens, tokens > 0 && grain == Grain::Request))
     };
     usage.settled.calls.iter().map(entry).collect()

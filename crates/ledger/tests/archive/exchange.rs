@@ -89,7 +89,7 @@ impl Peer {
         contents.tombstones.apply(&mut batch);
         let stored = contents.source(source.key());
         let update = Unsaved::new(&Update { source, change, bookmark: Bookmark::default(), batch }, stored);
-        self.ledger.save(&mut [update], &[], &self.configured).unwrap();
+        self.ledger.save(&mut vec![update], &[], &self.configured).unwrap();
     }
 
     fn settled(&self) -> Settled {
@@ -128,7 +128,7 @@ impl Peer {
         let settled = self.settled();
         let row = |call: &Call| {
             let (is_sum, machine) = (settled.origin(call.origin).grain == Grain::Sum, settled.machine(call.origin));
-            (call.at.millis(), is_sum, call.tokens.output, machine.unwrap().to_owned())
+            (call.at.millis(), is_sum, call.tokens().output, machine.unwrap().to_owned())
         };
         let rows: BTreeSet<_> = settled.calls.iter().map(row).collect();
         assert_eq!(rows.len(), settled.calls.len());

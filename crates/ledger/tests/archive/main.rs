@@ -90,7 +90,7 @@ impl Archive {
 
     fn counts_with(&self, unsaved: &[Unsaved]) -> Vec<u64> {
         let calls = settle(self.ledger().load(&machines(), &|_, _| true, unsaved).unwrap().records).calls;
-        let mut counts: Vec<_> = calls.iter().map(|call| call.tokens.input).collect();
+        let mut counts: Vec<_> = calls.iter().map(|call| call.tokens().input).collect();
         counts.sort();
         counts
     }
@@ -166,7 +166,7 @@ fn a_slower_scan_cannot_undo_a_faster_one() {
     archive.scan(&SNAPSHOT, "a=1");
     let slower = archive.read(&SNAPSHOT, "a=2").unwrap();
     archive.scan(&SNAPSHOT, "a=3");
-    archive.ledger().save(&mut [slower], &[], &machines()).unwrap();
+    archive.ledger().save(&mut vec![slower], &[], &machines()).unwrap();
     assert_eq!(archive.counts(), [3]);
 }
 

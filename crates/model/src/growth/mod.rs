@@ -106,7 +106,7 @@ fn beyond_session(
     let mut rests = Vec::new();
     for (number, total) in (1..).zip(&series) {
         while let Some(call) = calls.next_if(|call| call.at <= total.at || number == series.len()) {
-            called = (called.0 + call.tokens, called.1.plus(call.extras().copied().unwrap_or_default()));
+            called = (called.0 + call.tokens(), called.1.plus(call.extras().copied().unwrap_or_default()));
         }
         let part = &total.parts[0];
         let (rest, prompt) = (part.tokens.beyond(called.0), part.tokens.prompt().saturating_sub(called.0.prompt()));

@@ -52,9 +52,9 @@ pub fn remainders(
         let end = calls[included..].iter().position(ends_the_run).map_or(calls.len(), |more| included + more);
         for call in &calls[included..end] {
             let account = account(&mut accounts, model(call.origin));
-            account.called += call.tokens;
+            account.called += call.tokens();
             account.last_call = Some(call.at);
-            overall.called += call.tokens;
+            overall.called += call.tokens();
             searches_counted = searches_counted.saturating_add(call.web_searches());
         }
         included = end;

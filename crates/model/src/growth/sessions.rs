@@ -23,11 +23,11 @@ impl<'a> Session<'a> {
     }
 
     pub fn own_tokens(&self) -> u64 {
-        self.runs.iter().copied().flatten().map(|call| call.tokens).sum::<Tokens>().total()
+        self.runs.iter().copied().flatten().map(|call| call.tokens()).sum::<Tokens>().total()
     }
 
     pub fn copied_tokens(&self) -> u64 {
-        self.copies.iter().map(|call| call.tokens).sum::<Tokens>().total()
+        self.copies.iter().map(|call| call.tokens()).sum::<Tokens>().total()
     }
 }
 

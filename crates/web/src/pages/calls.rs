@@ -61,7 +61,7 @@ fn heading(sums: &Sums, listed: usize) -> Markup {
 
 fn call(view: &View, explained: &Explained, is_open: bool) -> Markup {
     let Explained { call, origin, source, cost, resolution, rates, .. } = explained;
-    let (tokens, agent) = (call.tokens, source.agent.as_str());
+    let (tokens, agent) = (call.tokens(), source.agent.as_str());
     let facts = [text::price_facts(*cost, *resolution, rates.as_ref()), view.engine.call_facts(explained)].concat();
     html! {
         details.call #{ "call-" (call.key) } open[is_open] {

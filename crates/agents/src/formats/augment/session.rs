@@ -119,7 +119,7 @@ impl Usage {
 fn billed(call: Call, bills: &[&Bill]) -> Call {
     let cost = |bill: &&Bill| json::dollars(bill.cost_usd.as_ref()?.get().trim_matches('"').parse().ok());
     let reported =
-        Reported::new(Some(bills.iter().filter_map(cost).fold(Usd::ZERO, |sum, cost| sum + cost)), call.tokens);
+        Reported::new(Some(bills.iter().filter_map(cost).fold(Usd::ZERO, |sum, cost| sum + cost)), call.tokens());
     let credits = bills.iter().filter_map(|bill| bill.credits_consumed).sum();
     call.with_extras(Extras { reported, microcredits: json::millionths(Some(credits)), ..Extras::default() })
 }

@@ -57,7 +57,7 @@ impl Repeat {
         let usage: Usage = json::parse(str::from_utf8(&usage[USAGE_KEY.len()..]).ok()?).ok()?;
         let is_plain = usage.iterations.as_ref().is_none_or(Vec::is_empty) && usage.extras() == Extras::default();
         let known = sink.batch.calls.last_mut().filter(|known| is_plain && known.key == call)?;
-        known.tokens = known.tokens.max_each(usage.tokens());
+        known.set_tokens(known.tokens().max_each(usage.tokens()));
         Some(())
     }
 }

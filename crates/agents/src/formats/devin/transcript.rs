@@ -86,7 +86,7 @@ impl Reader for Transcript {
 /// Messages have no ranks, and an export's have no ids by which to know their originals.
 fn is_in_database(source: &Source, session: &str) -> bool {
     let query = "SELECT EXISTS (SELECT 1 FROM message_nodes WHERE session_id = ?)";
-    let look = |connection: &rusqlite::Connection| Ok(connection.query_row(query, [session], |row| row.get(0))?);
+    let look = |connection: &database::Database| Ok(connection.query_row(query, [session], |row| row.get(0))?);
     let path = source.root.join("sessions.db");
     path.is_file() && database::read_only(&path, look).unwrap_or(true)
 }

@@ -222,7 +222,7 @@ mod tests {
             let mut sink = Sink::default();
             let progress = Log(Events).read(&Source { path: &path, root: folder.path() }, cursor, &mut sink).unwrap();
             assert_eq!(sink.damage.first, None);
-            (sink.batch.calls.iter().map(|call| call.tokens.output).collect::<Vec<_>>(), progress)
+            (sink.batch.calls.iter().map(|call| call.tokens().output).collect::<Vec<_>>(), progress)
         };
         let (before, torn) = read(&log[..log.len() - 9], None);
         let (after, whole) = read(&log, Some(&torn.cursor));

@@ -98,7 +98,7 @@ impl Reader for Tables {
             let (last_call, last_message) = cursor.and_then(decode_cursor).unzip();
             let calls = ledger.new_rows("created_timestamp", last_call)?;
             let said = messages.new_rows("created_timestamp", last_message)?;
-            ledger.each("WHERE rowid > ?", [calls.after], sink, |row, sink| {
+            ledger.each_new_in_shares(connection, &calls, sink, |row, sink| {
                 let id = row.needed("session_id")?;
                 read_call(row, &id, session(&id), sink)
             })?;

@@ -314,7 +314,7 @@ mod tests {
         assert_eq!(early.origins[0].model.as_deref(), Some("daily"));
         let both = early.extended_by(read(format!("{bill}\n{end}\n"), Some(&cursor)).1);
         let calls =
-            both.calls.iter().map(|call| (both.origins[call.origin.index()].model.as_deref(), call.tokens.total()));
+            both.calls.iter().map(|call| (both.origins[call.origin.index()].model.as_deref(), call.tokens().total()));
         assert_eq!(calls.collect::<Vec<_>>(), [(Some("kimi-k2.5"), 7)]);
     }
 }

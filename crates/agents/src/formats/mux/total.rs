@@ -132,6 +132,6 @@ mod tests {
             let source = records.add_source(SourceName { agent: AgentId::new("mux"), path: name.into() });
             records.add(source, sink.batch);
         }
-        assert_eq!(settle(records).calls.iter().map(|call| call.tokens.total()).sum::<u64>(), 120);
+        assert_eq!(settle(records).calls.iter().map(|call| call.tokens().total()).sum::<u64>(), 120);
     }
 }

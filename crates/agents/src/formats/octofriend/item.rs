@@ -2,6 +2,7 @@ use pawtrail_model::{Call, Counts, Doubt, Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::{ANSWER_FIELDS, FAMILY};
+use crate::read::head::Head;
 use crate::read::json::{self, Count, Raw, Text, filled};
 use crate::read::utterance::{EditNames, Utterance};
 use crate::read::watched::Watched;
@@ -85,6 +86,13 @@ struct ToolCall<'a> {
     name: Option<Text<'a>>,
     original: Option<Raw<'a>>,
     parsed: Option<Raw<'a>>,
+}
+
+/// Tools' output is most of a store, and says what it is before anything else.
+pub fn may_be_an_answer(stored: &[u8]) -> bool {
+    let head = Head::of(stored);
+    let role = head.inner().flat.strip_prefix(br#"{"role":""#).filter(|_| head.flat.ends_with(br#""ir":"#));
+    role.is_none_or(|role| role.starts_with(b"assistant"))
 }
 
 impl Node<'_> {

@@ -4,7 +4,7 @@ mod item;
 
 use foldhash::HashSet;
 use pawtrail_model::Content;
-use rusqlite::Connection;
+use rusqlite::{Connection, Rows};
 
 use crate::read::database::{self, Columns};
 use crate::read::table::Table;
@@ -56,30 +56,32 @@ impl Reader for Trees {
                 )?;
             }
             let model = Columns::of(connection, "history_items")?.select(&["model_json"]);
-            let mut statement = connection.prepare(&format!(
+            let query = format!(
                 "SELECT node.id, node.created_at, trees.name, trees.cwd, llm_irs.json, {model} FROM tree_nodes node
                  JOIN trees ON trees.id = tree_id JOIN history_items item ON item.id = history_item_id
-                 JOIN llm_irs ON llm_irs.id = llm_ir_id WHERE node.id > ? ORDER BY node.id"
-            ))?;
-            let mut rows = statement.query([new.after])?;
-            while let Some(row) = rows.next()? {
-                let [session, cwd, json, model] =
-                    [2, 3, 4, 5].map(|column| database::text(row, column).unwrap_or_default());
-                let (id, created) = (row.get(0)?, row.get(1).ok());
-                let node = item::Node {
-                    id,
-                    created,
-                    session: &session,
-                    cwd: &cwd,
-                    model: &model,
-                    is_live: live.contains(&id),
-                };
-                let outcome = node.read(&json, sink);
-                sink.unless_flawed(format_args!("node {id}"), outcome);
-            }
+                 JOIN llm_irs ON llm_irs.id = llm_ir_id WHERE node.id BETWEEN ? AND ? ORDER BY node.id"
+            );
+            connection.in_shares(new.rows(), sink, |connection, nodes, sink| {
+                read_nodes(connection.prepare(&query)?.query(nodes.into_inner())?, &live, sink)
+            })?;
             Ok(Progress::new(new.extent, &new.last))
         })
     }
+}
+
+fn read_nodes(mut rows: Rows, live: &HashSet<i64>, sink: &mut Sink) -> Result<(), ReadError> {
+    while let Some(row) = rows.next()? {
+        let (id, created) = (row.get(0)?, row.get(1).ok());
+        let is_live = live.contains(&id);
+        if is_live || item::may_be_an_answer(row.get_ref(4)?.as_bytes().unwrap_or_default()) {
+            let [session, cwd, json, model] =
+                [2, 3, 4, 5].map(|column| database::text(row, column).unwrap_or_default());
+            let node = item::Node { id, created, session: &session, cwd: &cwd, model: &model, is_live };
+            let outcome = node.read(&json, sink);
+            sink.unless_flawed(format_args!("node {id}"), outcome);
+        }
+    }
+    Ok(())
 }
 
 /// The new nodes on the way from each tree's newest leaf to its root.

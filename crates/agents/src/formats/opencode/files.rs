@@ -52,7 +52,7 @@ fn read_message(
         paths => paths?,
     };
     let parts = paths.iter().filter_map(|part| sink.unless_flawed(part.display(), json::read_regular_file(part)));
-    let parts: Vec<_> = parts.collect();
+    let parts: Vec<_> = parts.map(Into::into).collect();
     let is_over = has_later || role != "assistant" || data.time.is_some_and(|time| time.completed.is_some());
     let (generation, created) = (Generation::Files, data.created(dialect)?);
     Stored { dialect, session, agent: None, generation, data: &data, created, role, parts: &parts, is_over }.read(sink)

@@ -1,5 +1,7 @@
 //! The counting rules, which all generations share.
 
+use std::borrow::Cow;
+
 use pawtrail_model::{Call, Counts, Extras, Key, Moment, Name, Origin, Reported, Scope, Tokens};
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Deserializer};
@@ -189,7 +191,7 @@ pub struct Stored<'a> {
     pub created: Moment,
     pub role: &'a str,
     /// In order. A usage scan may leave out all but the `step-finish` parts.
-    pub parts: &'a [String],
+    pub parts: &'a [Cow<'a, str>],
     /// It is complete, or a later message shows that it never will be.
     pub is_over: bool,
 }
@@ -234,9 +236,9 @@ impl Stored<'_> {
         let version = self.session.version.as_deref();
         for (position, (usage, cost)) in calls.into_iter().enumerate() {
             let counts = usage.map_or([None; 5], |usage| usage.counts());
-            let present =
-                [&[origin.model.is_some(), origin.provider.is_some()], &counts.map(|count| count.is_some())[..]];
-            let sighting = sink.saw(&ANSWER_FIELDS, at, version, &present.concat());
+            let [input, output, reasoning, read, write] = counts.map(|count| count.is_some());
+            let present = [origin.model.is_some(), origin.provider.is_some(), input, output, reasoning, read, write];
+            let sighting = sink.saw(&ANSWER_FIELDS, at, version, &present);
             let Some(usage) = usage else { continue };
             usage.report_to(sighting);
             usage.cache.iter().for_each(|cache| cache.report_to(sighting));

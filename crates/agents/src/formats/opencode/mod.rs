@@ -7,6 +7,7 @@ mod files;
 mod imports;
 mod message;
 mod parts;
+mod rows;
 mod tables;
 pub mod zcode;
 

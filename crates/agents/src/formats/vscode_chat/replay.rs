@@ -43,10 +43,10 @@ pub struct Replay {
 impl Replay {
     pub fn apply(&mut self, line: &str) -> Result<(), Flaw> {
         const NO_SUCH_PLACE: Flaw = Flaw::Missing("k");
-        let Change { kind, k: path, v: value, i: keep } = json::parse(line)?;
-        if self.skips_responses && matches!(path.get(2), Some(Step::Key(key)) if key == "response") {
+        if self.skips_responses && changes_a_response(line) {
             return Ok(());
         }
+        let Change { kind, k: path, v: value, i: keep } = json::parse(line)?;
         let place = path.iter().try_fold(&mut self.document, Node::child).ok_or(NO_SUCH_PLACE)?;
         match kind {
             // To a reader, a null is as good as a deleted key.
@@ -63,6 +63,16 @@ impl Replay {
         }
         Ok(())
     }
+}
+
+/// By how the line opens. One that is written otherwise is applied, to no effect on the counts.
+fn changes_a_response(line: &str) -> bool {
+    let between_numbers = [r#"{"kind":"#, r#","k":["requests","#, r#","response""#];
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    between_numbers
+        .into_iter()
+        .try_fold(line, |rest, piece| rest.trim_start_matches(is_digit).strip_prefix(piece))
+        .is_some()
 }
 
 impl Default for Node {

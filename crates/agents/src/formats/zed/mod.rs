@@ -44,7 +44,7 @@ impl Reader for Threads {
             let threads = Table::required(connection, "threads", thread::COLUMNS)?;
             let stamp = "id || updated_at || octet_length(data)";
             let changed = threads.changed_rows(stamp, "rowid", cursor.and_then(decode_cursor))?;
-            threads.each_of(changed.rowids, sink, thread::read)?;
+            threads.each_in_shares(connection, &changed.rowids, sink, thread::read)?;
             Ok(Progress::new(changed.extent, &changed.stamps))
         })
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FAMILY, REQUEST_FIELDS, session_scope};
 use crate::formats::opencode::message::Session;
-use crate::formats::opencode::tables::Pass;
+use crate::formats::opencode::rows::Pass;
 use crate::read::database::{Columns, LastRow, text};
 use crate::read::json::Count;
 use crate::read::{Flaw, ReadError, Sink};

@@ -268,16 +268,57 @@ fn a_store_that_holds_only_part_of_a_bill_says_so() {
 }
 
 #[test]
+fn a_sum_that_may_hold_only_the_last_request_says_so() {
+    let at = "2026-03-01T10:00:00Z";
+    let update =
+        json!({ "sessionUpdate": "usage_update", "timestamp": at, "_meta": { "cognition.ai/inputTokens": 5 } });
+    let devin = Home::new().with_log(".config/Devin/User/acp-events/s.ndjson", &[json!({ "notification": update })]);
+    let message = json!({ "role": "user", "created": 1_790_000_000, "content": [] });
+    let goose = |head: Value| Home::new().with_log(".local/share/goose/sessions/s.jsonl", &[head, message.clone()]);
+    for (home, is_doubted) in [
+        (devin, true),
+        (goose(json!({ "input_tokens": 5 })), true),
+        (goose(json!({ "accumulated_input_tokens": 5 })), false),
+    ] {
+        assert_eq!((home.tokens(), home.totals()["doubts"].take()), (5, json!(is_doubted.then_some(["mayBeShort"]))));
+    }
+}
+
+#[test]
+fn a_compaction_without_counts_is_named() {
+    let entry = |kind: &str| json!({ "type": kind, "id": kind, "timestamp": "2026-03-01T10:00:00Z" });
+    let (home, log) = (Home::new(), ".omp/agent/sessions/p/s.jsonl");
+    let mut counted = entry("model_usage");
+    counted["usage"] = json!({ "input": 5 });
+    home.log(log, &[entry("session"), counted]);
+    assert_eq!((home.tokens(), home.json("daily")["notRecorded"].take()), (5, json!([])));
+    home.log(log, &[entry("compaction")]);
+    assert_eq!(home.json("daily")["notRecorded"], json!(["omp"]));
+}
+
+#[test]
+fn aiders_analytics_log_adds_no_estimated_tokens_and_no_second_cost() {
+    let home = fixture("aider").0;
+    let before = home.totals();
+    let sent = json!({ "prompt_tokens": 900, "completion_tokens": 90, "cost": 0.02, "total_cost": 0.02 });
+    home.log("kiln/analytics.jsonl", &[json!({ "event": "message_send", "time": 1_790_000_000, "properties": sent })]);
+    home.write(crate::home::CONFIG, "[agents.aider]\nroots = ['~/kiln/analytics.jsonl']");
+    assert_eq!(home.json("agents aider")["agents"][0]["files"], 2);
+    assert_eq!(home.totals(), before);
+}
+
+#[test]
 fn calls_without_counts_are_unknown_and_no_problem() {
     let turn = json!({ "timestamp": 1_790_000_000, "params": { "update": { "sessionUpdate": "turn_completed" } } });
     let answer = json!({ "id": "a", "timestamp": "2026-03-01T10:00:00Z", "role": "assistant", "content": "Hi" });
     let home = Home::new()
         .with_log(".grok/sessions/p/s/updates.jsonl", &[turn])
+        .with_log(".zcode/projects/p/s.jsonl", std::slice::from_ref(&answer))
         .with_log(".commandcode/projects/p/s.jsonl", &[answer]);
     home.write(".lmstudio/server-logs/2026-03/1.log", "[2026-03-01 10:00:00][INFO] Generated packet: {\n}\n");
     let old = Connection::open(home.place(".local/share/octofriend/sqlite.db")).unwrap();
     old.execute_batch("CREATE TABLE input_history (id, input)").unwrap();
-    for id in ["grok", "commandcode", "lmstudio", "octofriend"] {
+    for id in ["grok", "zcode", "commandcode", "lmstudio", "octofriend"] {
         let health = home.json(&format!("agents {id}"))["agents"][0].take();
         assert_eq!(json!([health["status"], health["totalTokens"]]), json!(["no-tokens", null]), "{id}");
     }

@@ -1,4 +1,4 @@
-use pawtrail_model::{Call, Counts, Key, Name, Origin, Role};
+use pawtrail_model::{Call, Content, Counts, Key, Name, Origin, Role};
 use serde::Deserialize;
 
 use super::{FAMILY, session_scope};
@@ -54,6 +54,9 @@ impl LineFormat for Transcript {
             Some("assistant") => Role::Answer,
             _ => return Ok(()),
         };
+        if role == Role::Answer && line.usage.is_none() && line.token_usage.is_none() {
+            sink.content = Content::Uncounted;
+        }
         if let Some(at) = at.filter(|_| sink.wants_conversation()) {
             let said = Utterance { origin: &origin, at, identity: Key::of(FAMILY, at) };
             said.say(role, &tools::text_of_content(&line.content), sink);

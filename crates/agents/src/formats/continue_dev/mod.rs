@@ -1,17 +1,16 @@
 //! Continue's sessions: one document each, whose messages have neither an id nor a time.
 
+mod conversation;
+
 use foldhash::HashMap;
-use pawtrail_model::{
-    Call, Content, Counts, Extras, Grain, Includes, Key, Moment, Name, Origin, Role, RunningTotal, Tokens,
-};
+use pawtrail_model::{Call, Content, Counts, Extras, Grain, Includes, Key, Moment, Name, Origin, RunningTotal, Tokens};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::read::cached::Cached;
 use crate::read::json::{self, Count, Raw, Text, filled};
-use crate::read::utterance::Utterance;
 use crate::read::watched::Watched;
-use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, any_time, tools};
+use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, any_time};
 use crate::{Agent, Evidence, Fields, Files, Root, Store, editors};
 
 const FAMILY: &str = "continue";
@@ -103,33 +102,6 @@ struct PromptDetails {
 #[derive(Clone, Copy, Deserialize)]
 struct CompletionDetails {
     reasoning_tokens: Option<Count>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ToolState<'a> {
-    #[serde(borrow)]
-    tool_call: ToolCall<'a>,
-    status: Text<'a>,
-    parsed_args: Option<Raw<'a>>,
-    output: Option<Raw<'a>>,
-}
-
-#[derive(Deserialize)]
-struct ToolCall<'a> {
-    #[serde(borrow)]
-    id: Text<'a>,
-    function: Function,
-}
-
-#[derive(Deserialize)]
-struct Function {
-    name: Name,
-}
-
-#[derive(Deserialize)]
-struct Output {
-    content: String,
 }
 
 struct Sessions;
@@ -228,27 +200,6 @@ impl Session<'_> {
             let parts = vec![sink.part(self.origin.clone(), tokens, Extras::default())];
             let includes = Includes::SessionCalls;
             sink.total(RunningTotal { series, at, includes, inherited: false, scope: None, parts });
-        }
-    }
-
-    fn conversation(&mut self, item: &Item, sink: &mut Sink) {
-        let role = match &*item.message.role {
-            "user" => Role::Prompt,
-            "assistant" => Role::Answer,
-            "thinking" => Role::Thinking,
-            _ => return,
-        };
-        let (at, session, text) = (self.at, self.origin.session, tools::text_of_content(&item.message.content));
-        let identity = self.numbered(Key::of(FAMILY, (session, role, &text)));
-        Utterance { origin: &self.origin, at, identity }.say(role, &text, sink);
-        for state in json::items::<ToolState>(&item.tool_call_states) {
-            let status @ ("done" | "errored" | "canceled") = &*state.status else { continue };
-            let ToolCall { id, function } = &state.tool_call;
-            let identity = self.numbered(Key::of(FAMILY, (session, &**id)));
-            let said = Utterance { origin: &self.origin, at, identity };
-            said.call(id, &function.name, state.parsed_args.as_ref(), Vec::new(), sink);
-            let output: Vec<_> = json::items::<Output>(&state.output).into_iter().map(|part| part.content).collect();
-            said.result(id, status != "done", &output.join("\n"), sink);
         }
     }
 }

@@ -1,18 +1,20 @@
-//! Kimi Code's log. A call names its model by an alias, and the real one comes on another line.
+//! Kimi Code's log.
+
+mod calls;
+mod conversation;
 
 use std::collections::BTreeMap;
 
-use pawtrail_model::{Call, Key, Moment, Name, Origin, Role, Tokens};
+use calls::Billed;
+use pawtrail_model::{Moment, Name, Origin};
 use serde::{Deserialize, Serialize};
 
+use super::Usage;
 use super::session::{self, State};
-use super::{CODE_FIELDS, FAMILY, Usage, aliases, observe};
 use crate::read::head::Head;
-use crate::read::json::{self, Raw, Text, filled};
+use crate::read::json::{self, Raw, Text};
 use crate::read::log::LineFormat;
-use crate::read::utterance::Utterance;
-use crate::read::watched::Watched;
-use crate::read::{Flaw, Sink, Source, tools};
+use crate::read::{Flaw, Sink, Source};
 
 pub struct CodeWire {
     /// Other sessions are the desktop app's own errands: billed, but nobody's conversation.
@@ -65,19 +67,6 @@ struct Outcome<'a> {
     is_error: Option<bool>,
 }
 
-#[derive(Default, Deserialize)]
-struct Sender {
-    kind: Option<Name>,
-    trigger: Option<Name>,
-}
-
-#[derive(Deserialize)]
-struct Imported<'a> {
-    #[serde(borrow)]
-    role: Text<'a>,
-    content: Option<Raw<'a>>,
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Wire {
     session: Name,
@@ -95,26 +84,6 @@ pub struct Wire {
     root: String,
 }
 
-/// A call whose step has not ended yet.
-#[derive(Serialize, Deserialize)]
-struct Billed {
-    at: Moment,
-    alias: Name,
-    tokens: Tokens,
-    likely_model: Option<Name>,
-    /// A side call belongs to no step.
-    is_in_step: bool,
-}
-
-/// Best first, since a later read may name a call's model better.
-#[derive(Clone, Copy)]
-enum Naming {
-    Stated,
-    Likely,
-    Elsewhere,
-    Alias,
-}
-
 impl Wire {
     /// What is older than a fork was copied from its parent.
     fn origin(&self, at: Moment) -> Origin<&str> {
@@ -125,100 +94,6 @@ impl Wire {
             precedence: self.created.millis() * 8 + i64::from(self.forked_from.is_some()) * 4,
             ..Origin::default()
         }
-    }
-
-    fn count(&self, billed: &Billed, stated_model: Option<&str>, sink: &mut Sink) {
-        let will_not_be_named = billed.likely_model.is_none() && (self.names_no_models || !billed.is_in_step);
-        let elsewhere = (stated_model.is_none() && will_not_be_named)
-            .then(|| aliases::nearest_model(self.root.as_ref(), &billed.alias, billed.at))
-            .flatten();
-        let (model, naming) = match (stated_model, billed.likely_model.as_deref()) {
-            (Some(model), _) => (model, Naming::Stated),
-            (_, Some(model)) => (model, Naming::Likely),
-            _ if elsewhere.is_some() => (elsewhere.as_deref().unwrap_or_default(), Naming::Elsewhere),
-            _ => (billed.alias.rsplit('/').next().unwrap_or_default(), Naming::Alias),
-        };
-        let origin = self.origin(billed.at);
-        let (model, precedence) = (Some(model).filter(|model| !model.is_empty()), origin.precedence + naming as i64);
-        let key = Key::of(FAMILY, (billed.at, &billed.alias, billed.tokens));
-        sink.call(&Origin { model, precedence, ..origin }, Call::new(key, billed.at, billed.tokens));
-    }
-
-    fn bill(&mut self, line: &Line, at: Moment, sink: &mut Sink) -> Result<(), Flaw> {
-        /// Keeps the state small in a log that never names a model.
-        const MOST_WAITING: usize = 32;
-        let usage: Option<Watched<Usage>> = line.usage.as_ref().map(|usage| json::parse(usage.get())).transpose()?;
-        let alias = json::string(&line.model);
-        let tokens = observe(&usage.unwrap_or_default(), &CODE_FIELDS, alias.is_some(), at, sink)?;
-        let alias = Name::new(alias.as_deref().unwrap_or_default());
-        let is_in_step = json::string(&line.usage_scope).is_none_or(|scope| &*scope == "turn");
-        self.waiting.push(Billed {
-            at,
-            tokens,
-            is_in_step,
-            likely_model: self.models_by_alias.get(&alias).cloned(),
-            alias,
-        });
-        if self.waiting.len() > MOST_WAITING {
-            let oldest = self.waiting.remove(0);
-            self.count(&oldest, None, sink);
-        }
-        Ok(())
-    }
-
-    fn end_step(&mut self, event: &LoopEvent, sink: &mut Sink) {
-        let tokens = event.usage.as_ref().map(Usage::tokens);
-        self.names_no_models |= tokens.is_some() && event.model.is_none();
-        let own = self.waiting.iter().rposition(|billed| Some(billed.tokens) == tokens);
-        if let (Some(place), Some(model)) = (own, filled(&event.model)) {
-            let billed = self.waiting.remove(place);
-            self.count(&billed, Some(model), sink);
-            self.models_by_alias.insert(billed.alias, model.into());
-        }
-        for mut billed in std::mem::take(&mut self.waiting) {
-            billed.likely_model = billed.likely_model.or_else(|| self.models_by_alias.get(&billed.alias).cloned());
-            match billed.likely_model {
-                Some(_) => self.count(&billed, None, sink),
-                None => self.waiting.push(billed),
-            }
-        }
-    }
-
-    fn prompt(&self, line: &Line, at: Moment, sink: &mut Sink) {
-        let sender: Sender = json::loosely(&line.origin).unwrap_or_default();
-        let is_typed = sender.kind.as_deref() == Some("user") || sender.trigger.as_deref() == Some("user-slash");
-        if is_typed || self.subagent.is_some() {
-            let said = Utterance { origin: &self.origin(at), at, identity: Key::of(FAMILY, at) };
-            said.say(Role::Prompt, &tools::text_of_content(&line.input), sink);
-        }
-    }
-
-    fn said(&self, event: LoopEvent, at: Moment, sink: &mut Sink) {
-        let id = event.tool_call_id.as_deref().unwrap_or_default();
-        let said = Utterance { origin: &self.origin(at), at, identity: Key::of(FAMILY, (at, event.uuid.as_deref())) };
-        match (&*event.kind, event.part, event.result) {
-            ("content.part", Some(Part { text: Some(text), .. }), _) => said.say(Role::Answer, &text, sink),
-            ("content.part", Some(Part { think: Some(text), .. }), _) => said.say(Role::Thinking, &text, sink),
-            ("tool.call", ..) => {
-                said.call(id, filled(&event.name).unwrap_or_default(), event.args.as_ref(), Vec::new(), sink)
-            }
-            ("tool.result", _, Some(Outcome { output, is_error })) => {
-                said.result(id, is_error == Some(true), &tools::text_of_content(&output), sink);
-            }
-            _ => {}
-        }
-    }
-
-    fn import(&mut self, line: &Line, sink: &mut Sink) {
-        let (Some(number), Some(message)) = (self.imported, json::loosely::<Imported>(&line.message)) else { return };
-        self.imported = Some(number + 1);
-        let role = match &*message.role {
-            "user" => Role::Prompt,
-            "assistant" => Role::Answer,
-            _ => return,
-        };
-        let (identity, at) = (Key::of(FAMILY, (&self.session, number)), self.created);
-        Utterance { origin: &self.origin(at), at, identity }.say(role, &tools::text_of_content(&message.content), sink);
     }
 }
 

@@ -172,7 +172,7 @@ pub struct Display {
     /// Short for --format json
     #[arg(global = true, short, long, conflicts_with = "format")]
     pub json: bool,
-    /// [default: table]
+    /// How to write the answer [default: table]
     #[arg(global = true, long, ignore_case = true)]
     pub format: Option<Format>,
     /// Show only the main columns

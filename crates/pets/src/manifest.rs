@@ -53,7 +53,10 @@ impl Animation {
 impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        let manifest: Self = serde_json::from_str(&text).map_err(|error| error.to_string())?;
+        let manifest: Self = serde_json::from_str(&text).map_err(|error| match error.is_data() {
+            true => error.to_string(),
+            false => format!("it is not plain JSON ({error})"),
+        })?;
         for (name, animation) in manifest.animations.iter().flatten() {
             if animation.fps.is_some_and(|fps| fps <= 0. || fps > MOST_FPS) {
                 return Err(format!("the fps of {name:?} must be above 0 and at most {MOST_FPS}"));

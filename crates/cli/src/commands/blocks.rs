@@ -27,7 +27,7 @@ pub struct Arguments {
     /// How long a block lasts
     #[arg(short = 'n', long, value_name = "HOURS", default_value = "5", value_parser = hours_as_millis)]
     session_length: i64,
-    /// [default: asc]
+    /// Oldest or newest first [default: asc]
     #[arg(short, long, ignore_case = true)]
     order: Option<Order>,
     /// Add a row for each model

@@ -18,10 +18,10 @@ pub struct Arguments {
     /// What to group by
     #[arg(long, value_name = "KEY,…", value_delimiter = ',', required = true, ignore_case = true, value_parser = one_of::<Dimension>())]
     by: Vec<Dimension>,
-    /// [default: key if the first key is a time, else cost]
+    /// What to sort by [default: key if the first key is a time, else cost]
     #[arg(long, ignore_case = true)]
     sort: Option<Sort>,
-    /// [default: asc by key, else desc]
+    /// Which way [default: asc by key, else desc]
     #[arg(short, long, ignore_case = true)]
     order: Option<Order>,
     /// Only the latest N periods of the first key that is a time

@@ -28,16 +28,19 @@ pub struct Arguments {
     /// Uncached input tokens
     #[arg(long, value_name = "N", default_value_t)]
     input: u32,
+    /// Tokens read from the cache
     #[arg(long, value_name = "N", default_value_t)]
     cache_read: u32,
     /// All cache writes, the one-hour ones too
     #[arg(long, value_name = "N", default_value_t)]
     cache_write: u32,
+    /// The part of those writes that is kept for an hour
     #[arg(long = "cache-write-1h", value_name = "N", default_value_t)]
     cache_write_1h: u32,
     /// Output tokens, reasoning too
     #[arg(long, value_name = "N", default_value_t)]
     output: u32,
+    /// Searches that the provider ran
     #[arg(long, value_name = "N", default_value_t)]
     web_searches: u32,
     /// Such as fast

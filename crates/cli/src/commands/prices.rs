@@ -28,16 +28,22 @@ pub enum Action {
     },
     /// Set your own rates for a model id, in dollars for a million tokens
     Set {
+        /// Its id, as the agent logs it
         #[arg(id = "id", value_name = "MODEL", value_parser = NonEmptyStringValueParser::new())]
         model: String,
+        /// For uncached input
         #[arg(long, value_name = "USD")]
         input: Usd,
+        /// For output, reasoning too
         #[arg(long, value_name = "USD")]
         output: Usd,
+        /// For reads from the cache
         #[arg(long, value_name = "USD")]
         cache_read: Option<Usd>,
+        /// For five-minute writes to the cache
         #[arg(long, value_name = "USD")]
         cache_write: Option<Usd>,
+        /// For one-hour writes to the cache
         #[arg(long = "cache-write-1h", value_name = "USD")]
         cache_write_1h: Option<Usd>,
         /// For a thousand searches
@@ -46,6 +52,7 @@ pub enum Action {
     },
     /// Bill a model id at the rates of another
     Alias {
+        /// The id to give a price
         #[arg(id = "id", value_name = "MODEL", value_parser = NonEmptyStringValueParser::new())]
         model: String,
         target: String,
@@ -55,6 +62,7 @@ pub enum Action {
     },
     /// Remove your own rates or alias for a model id
     Unset {
+        /// The id that has your rates or alias
         #[arg(id = "id", value_name = "MODEL", value_parser = NonEmptyStringValueParser::new())]
         model: String,
     },

@@ -111,7 +111,7 @@ fn a_manifest_loads_as_people_save_it() {
 #[test]
 fn a_broken_pet_gives_the_built_in_one_and_the_cause() {
     for (manifest, cause) in [
-        ("{", "pet.json: EOF"),
+        ("{", "pet.json: it is not plain JSON (EOF"),
         (r#"{"spritesheetPath": "../otter/spritesheet.webp"}"#, "must stay inside"),
         (r#"{"spritesheetPath": "/spritesheet.webp"}"#, "must stay inside"),
         (r#"{"spritesheetPath": "gone.png"}"#, "gone.png: the file is missing"),

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::read::json;
 use crate::{Host, Platform, editors};
 
 /// A place to look, as data: a base folder and a path below it, in which a name may hold `*`.
@@ -223,7 +224,7 @@ impl Base {
                 above.collect::<BTreeSet<_>>().into_iter().map(Path::to_owned).collect()
             }
             Self::ListedIn { file, list, or_in_each_project } => {
-                let lists = file.paths(host).filter(|path| path.is_file()).filter_map(|path| std::fs::read(path).ok());
+                let lists = file.paths(host).filter_map(|path| json::read_document(&path).ok());
                 let locate = |named: &str| match named.strip_prefix("~/") {
                     Some(rest) => host.locate(host.home.join(rest).to_str()?),
                     None => host.locate(named),
@@ -234,7 +235,7 @@ impl Base {
                     }
                     located => Vec::from_iter(located),
                 };
-                lists.flat_map(|bytes| list(&bytes)).flat_map(folders).collect()
+                lists.flat_map(|text| list(text.as_bytes())).flat_map(folders).collect()
             }
         }
     }

@@ -1,16 +1,17 @@
 //! The config as editors save it and people type it: its text, and what a parser's complaint means.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use itertools::Itertools;
+use pawtrail_model::read_settings;
 use pawtrail_team::Address;
 
 pub const BACKSLASHES: &str = r"a path with backslashes needs single quotes, as in 'C:\Users\ada'";
 
 /// Bad bytes are refused, since a name with a letter missing would match nothing.
 pub fn read(path: &Path) -> io::Result<String> {
-    match encoding_rs::UTF_8.decode(&fs::read(path)?) {
+    match encoding_rs::UTF_8.decode(&read_settings(path)?) {
         (text, _, false) => Ok(text.into()),
         _ => Err(io::Error::other("it is not UTF-8 text; save it as UTF-8")),
     }

@@ -5,7 +5,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use pawtrail_model::Moment;
+use pawtrail_model::{Moment, read_settings};
 use serde::{Serialize, Serializer as _};
 use serde_json::ser::PrettyFormatter;
 use serde_json::value::RawValue;
@@ -115,8 +115,9 @@ impl JsonFile {
         fs::remove_file(&self.path).or_else(absent).map_err(|error| self.error(error))
     }
 
-    fn text(&self) -> Result<Option<String>> {
-        fs::read_to_string(&self.path).map(Some).or_else(absent).map_err(|error| match error.kind() {
+    pub(crate) fn text(&self) -> Result<Option<String>> {
+        let text = read_settings(&self.path).and_then(|bytes| io::read_to_string(&bytes[..]));
+        text.map(Some).or_else(absent).map_err(|error| match error.kind() {
             ErrorKind::InvalidData => self.error("it is not UTF-8 text; save it as UTF-8"),
             _ => self.error(error),
         })

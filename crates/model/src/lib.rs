@@ -17,6 +17,7 @@ mod machine;
 mod merge;
 mod moment;
 mod money;
+mod oversize;
 mod record;
 mod rows;
 mod settle;
@@ -34,6 +35,7 @@ pub use lineage::Lineage;
 pub use machine::{LedgerId, Machine, MachineId};
 pub use moment::Moment;
 pub use money::{BadAmount, Usd};
+pub use oversize::{read_at_most, read_settings};
 pub use record::{
     Claim, Extras, Grain, Includes, Merge, Modifiers, Origin, OriginId, Quota, Reported, RunningTotal, TotalPart,
 };

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970, in UTC. Days are cut only when a report asks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "i64")]
 pub struct Moment(i64);
 
 impl Moment {
@@ -45,6 +46,15 @@ impl Moment {
 
     pub fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::UNIX_EPOCH)
+    }
+}
+
+/// For stored bytes, which may hold any number.
+impl TryFrom<i64> for Moment {
+    type Error = &'static str;
+
+    fn try_from(millis: i64) -> Result<Self, Self::Error> {
+        (0..=Self::LATEST).contains(&millis).then_some(Self(millis)).ok_or("a time is out of range")
     }
 }
 

@@ -5,6 +5,8 @@ use std::fs;
 use pawtrail_agents::Host;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
+/// A `.git` file holds one path.
+const LONGEST_POINTER: u64 = 64 << 10;
 
 /// Both paths are as the agent's store names them. A folder that is in no repository is its own project.
 pub fn repository_of(cwd: &str, host: &Host) -> String {
@@ -15,7 +17,7 @@ pub fn repository_of(cwd: &str, host: &Host) -> String {
         let marker = here.join(".git");
         match fs::metadata(&marker) {
             Ok(metadata) if metadata.is_dir() => return named.to_owned(),
-            Ok(metadata) if metadata.is_file() => {
+            Ok(metadata) if metadata.is_file() && metadata.len() <= LONGEST_POINTER => {
                 let pointer = fs::read_to_string(marker).unwrap_or_default();
                 return main_worktree(named, &pointer).unwrap_or_else(|| named.to_owned());
             }

@@ -21,6 +21,8 @@ pub enum TeamError {
     NotAllowed { role: String, action: &'static str, option: &'static str },
     #[error("some of your records on the server are damaged")]
     Damaged,
+    #[error("one log's records on the server unpack to more than the limit of {0} MiB")]
+    TooLarge(u64),
     #[error("{}", explained(.0))]
     Database(#[from] postgres::Error),
 }

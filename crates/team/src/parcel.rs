@@ -1,8 +1,10 @@
 //! A parcel is what one push added to one source. These tell what two states of a source have in common.
 
+use std::io::ErrorKind;
+
 use foldhash::HashSet;
 use itertools::{Itertools, chain};
-use pawtrail_model::{Batch, Call, Key, OriginId, RunningTotal};
+use pawtrail_model::{Batch, Call, Key, OriginId, RunningTotal, read_at_most};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -14,7 +16,11 @@ pub fn pack(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, TeamError> {
-    zstd::decode_all(bytes).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()).ok_or(TeamError::Damaged)
+    const LARGEST_MIB: u64 = 256;
+    match zstd::Decoder::with_buffer(bytes).and_then(|plain| read_at_most(plain, LARGEST_MIB)) {
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(TeamError::TooLarge(LARGEST_MIB)),
+        plain => plain.ok().and_then(|plain| postcard::from_bytes(&plain).ok()).ok_or(TeamError::Damaged),
+    }
 }
 
 pub fn open(bytes: &[u8]) -> Result<Batch, TeamError> {

@@ -27,8 +27,11 @@ impl Prose {
     /// It stays as it was written, and only takes styles.
     pub fn markdown(text: &str) -> Self {
         let Self { text, mut styles } = Self::new(text, PLAIN);
+        let mut depth = 0;
         for (event, range) in Parser::new(&text).into_offset_iter() {
+            depth += isize::from(matches!(event, Event::Start(_))) - isize::from(matches!(event, Event::End(_)));
             let style = match event {
+                _ if depth > text::DEEPEST_MARKDOWN => continue,
                 Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => ACCENT,
                 Event::Start(Tag::Heading { .. } | Tag::Strong) => BOLD,
                 Event::Start(Tag::Emphasis) => PLAIN.add_modifier(Modifier::ITALIC),

@@ -25,7 +25,7 @@ pub use doubts::Doubts;
 pub use finding::{Check, Checked, Finding, Status, Subject, Wording};
 pub use log::{Action, Verdict};
 pub use models::Observed;
-pub use rates::{Difference, Sources};
+pub use rates::{Difference, Sources, read_price_page};
 pub use repo::Filing;
 pub use run::{Outcome, Watchdog, logged_rate_findings};
 pub use schedule::{Job, Scheduler};

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use pawtrail_model::{Call, Edit, Extras, Grain, Key, Moment, Origin, Reported, Role, Tokens, Usd};
 
+use crate::read::edits::between;
 use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Flaw, Progress, ReadError, Reader, Sink, Source, json, local_time};
 use crate::{Agent, Evidence, Files, Keeps, Root, Store};
@@ -170,7 +171,7 @@ fn blocks(answer: &[&str]) -> Vec<Edit> {
         if line.starts_with("<<<<<<< SEARCH") {
             let mut until =
                 |end| lines.by_ref().take_while(|line| line.trim_end() != end).collect::<Vec<_>>().join("\n");
-            edits.push(Edit { path: path.into(), before: until("======="), after: until(">>>>>>> REPLACE") });
+            edits.push(between(path, Some(until("=======")), Some(until(">>>>>>> REPLACE"))));
         } else if !line.trim().is_empty() && !line.starts_with("```") {
             path = line.trim_matches([' ', '`', '*', '#', ':']);
         }

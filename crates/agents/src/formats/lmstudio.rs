@@ -8,6 +8,7 @@ use pawtrail_model::{Call, Content, Counts, Key, Origin, Tokens};
 use serde::Deserialize;
 
 use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::lines::LONGEST_LINE_MIB;
 use crate::read::log::guard;
 use crate::read::{Extent, Flaw, Progress, ReadError, Reader, Sink, Source, decode_cursor, local_time};
 use crate::{Agent, Fields, Files, Keeps, Root, Store};
@@ -87,6 +88,7 @@ impl Usage {
     }
 }
 
+const LONGEST_ENTRY: usize = LONGEST_LINE_MIB << 20;
 const HEADER: &[u8] = b"[####-##-## ##:##:##][";
 
 fn opens_entry(line: &[u8]) -> bool {
@@ -99,6 +101,9 @@ fn read_entry(entry: &[u8], offset: u64, file: &str, sink: &mut Sink) -> Result<
     let Some(start) = memchr::memchr(b'{', entry).filter(|_| opens_entry(entry)) else { return Ok(false) };
     let (header, body) = entry.split_at(start);
     let holds = |bytes, text: &str| memmem::find(bytes, text.as_bytes()).is_some();
+    if entry.len() >= LONGEST_ENTRY && !holds(header, "Received request") {
+        return Err(Flaw::TooLarge(LONGEST_LINE_MIB));
+    }
     if holds(header, "Generated packet") && !holds(body, "\"usage\"") {
         sink.content = Content::Uncounted;
     }
@@ -131,7 +136,6 @@ struct ServerLog;
 
 impl Reader for ServerLog {
     fn read(&self, source: &Source, cursor: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
-        const LONGEST_ENTRY: usize = 64 << 20;
         let mut file = File::open(source.path)?;
         let resumed = cursor.and_then(decode_cursor::<(u64, u64)>);
         let resumed = resumed.filter(|(offset, ends)| guard(&mut file, *offset).is_ok_and(|now| now == *ends));

@@ -2,11 +2,15 @@
 
 use pawtrail_model::Edit;
 
+/// Each edit holds its own copy of the path, so later hunks join the last.
+const MOST_HUNKS: usize = 1000;
+const LONGEST_PATH: usize = 4096;
+
 /// One edit for each hunk of a unified diff of one file.
 pub fn from_unified_diff(path: &str, diff: &str) -> Vec<Edit> {
     let mut edits = Vec::new();
     for line in diff.lines().skip_while(|line| !line.starts_with("@@")) {
-        if line.starts_with("@@") {
+        if line.starts_with("@@") && edits.len() < MOST_HUNKS {
             edits.push(untouched(path));
         } else if let Some(edit) = edits.last_mut() {
             add_line(edit, line);
@@ -19,11 +23,12 @@ pub fn from_unified_diff(path: &str, diff: &str) -> Vec<Edit> {
 pub fn from_patch_text(patch: &str) -> Vec<Edit> {
     let mut edits: Vec<Edit> = Vec::new();
     for line in patch.lines() {
+        let has_room = edits.len() < MOST_HUNKS;
         let headings = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
         if let Some(path) = headings.iter().find_map(|heading| line.strip_prefix(heading)) {
             edits.push(untouched(path.trim()));
         } else if let Some(edit) = edits.last_mut() {
-            if line.starts_with("@@") && *edit != untouched(&edit.path) {
+            if line.starts_with("@@") && has_room && *edit != untouched(&edit.path) {
                 let next_hunk = untouched(&edit.path);
                 edits.push(next_hunk);
             } else {
@@ -36,12 +41,12 @@ pub fn from_patch_text(patch: &str) -> Vec<Edit> {
 
 /// A side that a tool's arguments leave out is empty.
 pub fn between(path: &str, before: Option<String>, after: Option<String>) -> Edit {
-    Edit { path: path.into(), before: before.unwrap_or_default(), after: after.unwrap_or_default() }
+    Edit { before: before.unwrap_or_default(), after: after.unwrap_or_default(), ..untouched(path) }
 }
 
 /// Names a file whose change is not known.
 pub fn untouched(path: &str) -> Edit {
-    Edit { path: path.into(), ..Edit::default() }
+    Edit { path: path[..path.floor_char_boundary(LONGEST_PATH)].into(), ..Edit::default() }
 }
 
 fn add_line(edit: &mut Edit, line: &str) {

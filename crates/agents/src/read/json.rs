@@ -131,8 +131,9 @@ pub fn dollars(amount: Option<f64>) -> Option<Usd> {
     Usd::from_f64(amount?).ok()
 }
 
+/// An impossible amount is none, as with dollars.
 pub fn millionths(amount: Option<f64>) -> u64 {
-    amount.map_or(0, |amount| (amount * 1e6).round() as u64)
+    amount.filter(|amount| *amount <= Count::LARGEST as f64).map_or(0, |amount| (amount * 1e6).round() as u64)
 }
 
 /// A token count. One that is negative, fractional or past a trillion makes its record flawed.

@@ -1,9 +1,12 @@
 //! Splits a stream into lines in bounded memory.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+
+use super::{Flaw, json};
 
 /// Above any line that agents write, a pasted image included.
 pub const LONGEST_LINE_MIB: usize = 64;
@@ -24,6 +27,12 @@ pub struct Line<'a> {
     pub number: u64,
     /// The line is over the limit, and `bytes` is only its start.
     pub is_cut: bool,
+}
+
+impl Line<'_> {
+    pub fn text(&self) -> Result<Cow<'_, str>, Flaw> {
+        if self.is_cut { Err(Flaw::TooLarge(LONGEST_LINE_MIB)) } else { Ok(json::text_of(self.bytes)) }
+    }
 }
 
 /// A last line with no newline is left for the next read, unless it is already a whole JSON object.
@@ -67,7 +76,7 @@ pub fn each_line(input: impl Read, position: &mut Position, mut take: impl FnMut
         input.consume(taken);
     }
     let last = trimmed(&carried);
-    if last.starts_with(b"{") && super::json::parse::<IgnoredAny>(&super::json::text_of(last)).is_ok() {
+    if last.starts_with(b"{") && json::parse::<IgnoredAny>(&json::text_of(last)).is_ok() {
         position.bytes += carried_length as u64;
         give(last, carried_length, position.lines + 1);
     }

@@ -8,10 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lines::{LONGEST_LINE_MIB, Position, each_line};
-use super::{Extent, Flaw, Progress, ReadError, Reader, Sink, Source, decode_cursor, json};
-
-/// Of what a compressed log unpacks to.
-const LARGEST_MIB: usize = 16 << 10;
+use super::{Extent, Flaw, Progress, ReadError, Reader, Sink, Source, decode_cursor, json, packed};
 
 pub trait LineFormat: Sync {
     /// All that later lines need of earlier ones. It is saved with the offset, so it must hold no conversation text.
@@ -58,7 +55,7 @@ impl<Format: LineFormat> Reader for Log<Format> {
         let mut file = File::open(source.path)?;
         let is_framed = Format::APPENDS_FRAMES && source.path.extension().is_some_and(|extension| extension == "zstd");
         if !is_framed && let Some(input) = decompressed(source, &file)? {
-            self.read_stream(input, self.0.start(source, sink), sink);
+            self.read_stream(input, file.metadata()?.len(), self.0.start(source, sink), sink);
             return Ok(Progress::WHOLE);
         }
         let cursor = cursor.filter(|_| !(Format::REVISES_MESSAGES && sink.wants_conversation()));
@@ -125,22 +122,34 @@ impl<Format: LineFormat> Log<Format> {
             whole += length;
         }
         let mut unpacked = *at;
-        let input = zstd::Decoder::with_buffer(&frames[..])?.take((LARGEST_MIB as u64) << 20);
-        let outcome = self.feed(input, &mut unpacked, state, sink);
-        if !outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::UnexpectedEof) {
-            sink.unless_flawed(format_args!("all after line {}", unpacked.lines), outcome.map_err(Flaw::from));
+        let input = zstd::Decoder::with_buffer(&frames[..])?;
+        let outcome = self.feed_unpacked(input, frames.len() as u64, &mut unpacked, state, sink);
+        if !matches!(&outcome, Err(Flaw::Unreadable(error)) if error.kind() == io::ErrorKind::UnexpectedEof) {
+            sink.unless_flawed(format_args!("all after line {}", unpacked.lines), outcome);
         }
         *at = Position { bytes: at.bytes + whole as u64, lines: unpacked.lines };
         Ok(())
     }
 
     /// Reads a log that cannot be resumed. A torn last frame keeps the lines before it.
-    pub fn read_stream(&self, input: impl Read, mut state: Format::State, sink: &mut Sink) {
+    pub fn read_stream(&self, input: impl Read, packed_bytes: u64, mut state: Format::State, sink: &mut Sink) {
         let mut position = Position::default();
-        let mut input = input.take((LARGEST_MIB as u64) << 20);
-        let outcome = self.feed(&mut input, &mut position, &mut state, sink).map_err(Flaw::from);
-        let outcome = if input.limit() == 0 { Err(Flaw::TooLarge(LARGEST_MIB)) } else { outcome };
+        let outcome = self.feed_unpacked(input, packed_bytes, &mut position, &mut state, sink);
         sink.unless_flawed(format_args!("all after line {}", position.lines), outcome);
+    }
+
+    fn feed_unpacked(
+        &self,
+        input: impl Read,
+        packed_bytes: u64,
+        at: &mut Position,
+        state: &mut Format::State,
+        sink: &mut Sink,
+    ) -> Result<(), Flaw> {
+        let most_mib = packed::most_mib_of_log(packed_bytes);
+        let mut input = input.take((most_mib as u64) << 20);
+        self.feed(&mut input, at, state, sink)?;
+        if input.limit() == 0 { Err(Flaw::TooLarge(most_mib)) } else { Ok(()) }
     }
 }
 

@@ -13,9 +13,12 @@ pub(crate) mod lines;
 pub(crate) mod local_time;
 pub(crate) mod log;
 pub(crate) mod model_name;
+pub(crate) mod nesting;
+pub(crate) mod packed;
 pub(crate) mod protobuf;
 mod sink;
 pub(crate) mod table;
+pub(crate) mod tags;
 pub(crate) mod tools;
 pub(crate) mod utterance;
 pub(crate) mod watched;
@@ -146,6 +149,8 @@ pub enum Flaw {
     WrongChecksum,
     #[error("it is larger than the limit of {0} MiB")]
     TooLarge(usize),
+    #[error("it is nested deeper than the limit of {0} levels")]
+    TooDeep(usize),
     #[error("it cannot be read: {0}")]
     Unreadable(#[from] io::Error),
 }
@@ -154,6 +159,9 @@ impl From<sonic_rs::Error> for Flaw {
     fn from(error: sonic_rs::Error) -> Self {
         match error.classify() {
             sonic_rs::error::Category::Eof => Self::CutShort,
+            sonic_rs::error::Category::TypeUnmatched if error.to_string().starts_with(nesting::TOO_DEEP) => {
+                Self::TooDeep(nesting::DEEPEST)
+            }
             sonic_rs::error::Category::TypeUnmatched => Self::BadValue(error.column()),
             _ => Self::NotJson(error.column()),
         }

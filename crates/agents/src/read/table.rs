@@ -83,7 +83,7 @@ impl<'a> Table<'a> {
         let share = |connection: &Connection, places: RangeInclusive<i64>, sink: &mut Sink| {
             let table = Table { connection, name, columns, selected: selected.clone() };
             let rowids = &rowids[*places.start() as usize..(places.end() + 1) as usize];
-            let mut runs = rowids.chunk_by(|left, right| left + 1 == *right);
+            let mut runs = rowids.chunk_by(|left, right| left.checked_add(1) == Some(*right));
             runs.try_for_each(|run| {
                 table.each("WHERE rowid BETWEEN ? AND ?", [run[0], run[run.len() - 1]], sink, &take)
             })

@@ -16,6 +16,7 @@ pub struct ToolCall<'a> {
     id: Option<Text<'a>>,
     name: Option<Text<'a>>,
     arguments: Option<Raw<'a>>,
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     function: Option<Box<ToolCall<'a>>>,
 }
 
@@ -57,6 +58,7 @@ struct EditArguments<'a> {
     new_string: Option<Text<'a>>,
     #[serde(alias = "file_text")]
     content: Option<Text<'a>>,
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     edits: Option<Vec<EditArguments<'a>>>,
     #[serde(alias = "patchText", alias = "patch_text", alias = "input")]
     patch: Option<Text<'a>>,
@@ -87,7 +89,7 @@ fn edits_asked_for(tool: &str, arguments: &str) -> Vec<Edit> {
     };
     let edit = |step: EditArguments| {
         let after = step.new_string.or(step.content)?.into();
-        Some(Edit { path: path.to_string(), before: step.old_string.unwrap_or_default().into(), after })
+        Some(edits::between(&path, step.old_string.map(Into::into), Some(after)))
     };
     arguments.edits.take().unwrap_or_else(|| vec![arguments]).into_iter().filter_map(edit).collect()
 }

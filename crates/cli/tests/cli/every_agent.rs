@@ -16,13 +16,13 @@ use serde_json::{Value, json};
 use crate::home::{Home, files_in};
 
 /// Their fixture is `fixtures/home`, which the manual uses too.
-const IN_THE_SAMPLE_HOME: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+pub const IN_THE_SAMPLE_HOME: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 /// Of every file, since some stores are dated by nothing else: 2026-12-15T00:00:00Z.
-const MODIFIED: Duration = Duration::from_secs(1_797_292_800);
+pub const MODIFIED: Duration = Duration::from_secs(1_797_292_800);
 const TABLE_START: &str = "<!-- Generated from the registry by the test `every_agent`. -->\n";
 const TABLE_END: &str = "<!-- End of what is generated. -->\n";
 
-fn in_repository(path: &str) -> PathBuf {
+pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
@@ -33,8 +33,12 @@ pub fn fixture(id: &str) -> (Home, String) {
     let folder =
         if IN_THE_SAMPLE_HOME.contains(&id) { "fixtures/home".into() } else { format!("fixtures/agents/{id}") };
     assert!(in_repository(&folder).is_dir(), "{id} has no fixture in {folder}");
+    fixture_in(&folder)
+}
+
+pub fn fixture_in(folder: &str) -> (Home, String) {
     let (home, mut platform) = (Home::new(), "linux".to_owned());
-    for (below, bytes) in files_in(&in_repository(&folder)) {
+    for (below, bytes) in files_in(&in_repository(folder)) {
         let (mut made, text) = (below.with_extension(""), String::from_utf8_lossy(&bytes));
         match below.extension().and_then(|extension| extension.to_str()) {
             Some("sql") => rusqlite::Connection::open(home.place(&made)).unwrap().execute_batch(&text).unwrap(),

@@ -3,6 +3,8 @@
 mod archive;
 mod as_saved;
 mod bad_input;
+#[cfg(target_os = "linux")]
+mod capped;
 mod catpaw;
 mod ccusage;
 mod claude;
@@ -14,10 +16,14 @@ mod databases;
 mod doubts;
 mod encrypted;
 mod every_agent;
+#[cfg(target_os = "linux")]
+mod fuzz;
 mod gemini;
 mod history;
 mod home;
 mod import;
+#[cfg(target_os = "linux")]
+mod input_limits;
 mod keys;
 mod limits;
 mod live;

@@ -8,6 +8,9 @@ use super::{count, exact_dollars, short_count, shortened};
 
 pub const ABOUT_HOOKS: &str =
     "After `pawtrail hooks install`, agents say here what they are doing and when they need you.";
+/// Quotes and lists nested deeper are drawn flat, since each level costs a pass over all that it holds.
+pub const DEEPEST_MARKDOWN: isize = 32;
+
 pub const NO_LIMITS: &str = "No quota is known and no budget is set. Codex logs its own quota, and Claude Code's comes with \
                              `pawtrail statusline --install`. Budgets go under `[[budgets]]` in the config.";
 pub const NO_CONVERSATION: &str = "Its agent stores no text, or it was deleted, forgotten or excluded.";

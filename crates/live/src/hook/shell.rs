@@ -7,6 +7,9 @@ const FILTERS: [&str; 12] = ["head", "tail", "wc", "grep", "egrep", "fgrep", "rg
 const PRECEDENCE: [State; 5] = [State::GitOps, State::Testing, State::Verifying, State::Searching, State::Thinking];
 
 pub fn state_of(command: &str) -> State {
+    /// Beyond this, a command is the text of a file that it writes.
+    const JUDGED_BYTES: usize = 64 << 10;
+    let command = &command[..command.floor_char_boundary(JUDGED_BYTES)];
     let words = |part| -> Vec<&str> { str::split_whitespace(part).skip_while(|word| is_assignment(word)).collect() };
     let mut parts: Vec<_> = split(command).into_iter().map(words).filter(|words| !is_noise(words)).collect();
     let is_filter = |words: &Vec<&str>| FILTERS.contains(&words[0]);

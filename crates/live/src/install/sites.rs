@@ -1,6 +1,5 @@
 //! Where each agent keeps its hooks, and which of its events pawtrail needs.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use pawtrail_agents::Host;
@@ -89,11 +88,11 @@ const ANTIGRAVITY_FOLDERS: &[&str] = &["antigravity", "antigravity-cli", "config
 
 /// Droid reads them there only while it has no `hooks.json`, so making one would turn the user's own off.
 fn droid_has_hooks_in_settings(home: &Path) -> bool {
-    let settings = home.join("settings.json");
+    let settings = JsonFile::at(home.join("settings.json"));
     !home.join("hooks.json").exists()
-        && match JsonFile::at(&settings).read() {
+        && match settings.read() {
             Ok(file) => file.is_some_and(|file| file.object("hooks").is_some_and(|hooks| !hooks.is_empty())),
-            Err(_) => fs::read_to_string(settings).is_ok_and(|text| text.contains("\"hooks\"")),
+            Err(_) => settings.text().ok().flatten().is_some_and(|text| text.contains("\"hooks\"")),
         }
 }
 

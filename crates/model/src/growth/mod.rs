@@ -17,7 +17,7 @@ pub(crate) fn calls_behind(totals: &[RunningTotal], settled: &Settled, shares_ca
     for run in totals.chunk_by(|left, right| left.series == right.series) {
         all_series.entry(run[0].series).or_default().extend(run);
     }
-    let sessions = Sessions::of(all_series.values().map(|series| series[0]), settled, shares_calls);
+    let sessions = Sessions::of(totals, settled, shares_calls);
     let content = |total: &RunningTotal| {
         let parts = total.parts.iter().map(|part| (part.tokens, part.extras, settled.origin(part.origin)));
         (stated(total), parts.collect::<Vec<_>>())

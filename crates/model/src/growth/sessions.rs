@@ -38,14 +38,11 @@ pub struct Sessions<'a> {
 }
 
 impl<'a> Sessions<'a> {
-    pub fn of<'t>(
-        one_of_each_series: impl Iterator<Item = &'t RunningTotal>,
-        settled: &'a Settled,
-        shares_calls: &[bool],
-    ) -> Self {
+    /// Any observation may turn out to be its series' first, so each one's session is gathered.
+    pub fn of(totals: &[RunningTotal], settled: &'a Settled, shares_calls: &[bool]) -> Self {
         let name = |origin| (settled.agent(origin), &settled.origin(origin).session);
         let (mut places, mut sessions) = (HashMap::default(), Vec::<Session>::new());
-        for total in one_of_each_series.filter(|total| total.includes != Includes::NoCalls) {
+        for total in totals.iter().filter(|total| total.includes != Includes::NoCalls) {
             let place = *places.entry(name(total.parts[0].origin)).or_insert(sessions.len() as u32);
             sessions.resize_with(places.len(), Session::default);
             sessions[place as usize].holds_copies |= total.includes != Includes::SessionCalls;

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 pub use compare::{Difference, compare};
 use itertools::Itertools;
+pub use page::read as read_price_page;
 use pawtrail_model::{Moment, Usd};
 use pawtrail_prices::PriceList;
 pub use published::{FetchedRate, Published, Sources};

@@ -1,13 +1,19 @@
 //! An agent's Markdown. HTML in it stays text, an image becomes a link, and a link leads only to the web.
 
 use maud::{Markup, PreEscaped, html};
+use pawtrail_engine::text::DEEPEST_MARKDOWN;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::Highlighter;
 
 pub fn draw(source: &str, highlighter: &mut Highlighter) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let mut parser = Parser::new_ext(source, options);
+    let mut depth = 0;
+    let mut parser = Parser::new_ext(source, options).filter(|event| {
+        let step = isize::from(matches!(event, Event::Start(_))) - isize::from(matches!(event, Event::End(_)));
+        depth += step;
+        step == 0 || depth.max(depth - step) <= DEEPEST_MARKDOWN
+    });
     let ours = |markup: Markup| Event::Html(markup.into_string().into());
     let harmless = std::iter::from_fn(|| {
         Some(match parser.next()? {
@@ -32,7 +38,7 @@ pub fn draw(source: &str, highlighter: &mut Highlighter) -> Markup {
 }
 
 /// Takes the block's end too.
-fn block_text(parser: &mut Parser) -> String {
+fn block_text<'a>(parser: impl Iterator<Item = Event<'a>>) -> String {
     let piece = |event| match event {
         Event::Text(piece) | Event::Html(piece) => Some(piece.into_string()),
         _ => None,

@@ -164,7 +164,13 @@ pub fn read(
             let alike = step_of
                 .get(&usage.key(origin, 0))
                 .filter(|step| usage.id().is_some() || steps.is_empty() || steps.contains(step));
-            count(usage, alike.or(steps.first()).copied().unwrap_or(-rowid), at, (model, chat.model_number), sink);
+            count(
+                usage,
+                alike.or(steps.first()).copied().unwrap_or(rowid.wrapping_neg()),
+                at,
+                (model, chat.model_number),
+                sink,
+            );
         }
         if let Some(at) = at.or(started) {
             let counts = chat.usage.as_ref().map_or([0; 2], |usage| [usage.input, usage.output]);

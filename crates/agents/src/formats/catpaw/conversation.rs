@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::{FAMILY, Place, time_of};
 use crate::read::database::{Columns, text};
 use crate::read::json::{self, Raw};
+use crate::read::tags::without_blocks;
 use crate::read::tools::text_of_content;
 use crate::read::utterance::{Draft, Utterance};
 use crate::{ReadError, Sink};
@@ -107,14 +108,9 @@ fn readable(value: &Raw) -> String {
 }
 
 /// What the person typed, and the working directory if an injected block names it.
-fn without_sandbox(mut prompt: String) -> (String, Option<String>) {
-    let mut workspace = None;
-    while let Some((before, rest)) = prompt.split_once("<sandbox_context>")
-        && let Some((block, after)) = rest.split_once("</sandbox_context>")
-    {
-        let named = block.lines().find_map(|line| line.trim().strip_prefix("Workspace directory:"));
-        workspace = named.map(|path| path.trim().to_owned()).or(workspace);
-        prompt = format!("{before}{after}");
-    }
-    (prompt.trim().to_owned(), workspace)
+fn without_sandbox(prompt: String) -> (String, Option<String>) {
+    let (typed, blocks) = without_blocks(&prompt, "<sandbox_context>", "</sandbox_context>");
+    let mut lines = blocks.iter().rev().flat_map(|block| block.lines());
+    let workspace = lines.find_map(|line| line.trim().strip_prefix("Workspace directory:"));
+    (typed.trim().to_owned(), workspace.map(|path| path.trim().to_owned()))
 }

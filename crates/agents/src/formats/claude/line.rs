@@ -101,6 +101,7 @@ pub struct Usage<'a> {
     pub service_tier: Option<Text<'a>>,
     pub cache_creation: Option<Watched<CacheCreation>>,
     pub inference_geo: Option<Text<'a>>,
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     pub iterations: Option<Vec<Usage<'a>>>,
     pub speed: Option<Text<'a>>,
     /// This and `model` are only in an iteration.

@@ -6,7 +6,7 @@ use super::session::Entry;
 use crate::read::content_block::ContentBlock;
 use crate::read::json::{self, Raw, filled};
 use crate::read::utterance::Utterance;
-use crate::read::{Sink, tools};
+use crate::read::{Sink, tags, tools};
 
 /// One tool call can run several commands or read several files.
 #[derive(Deserialize)]
@@ -55,12 +55,7 @@ fn result(content: Option<&Raw>) -> (bool, String) {
 
 /// A prompt without the tags that Cline puts around and into it.
 fn typed(text: &str) -> String {
-    let mut text = text.to_owned();
-    while let Some((before, rest)) = text.split_once("<mode_notice>")
-        && let Some((_, after)) = rest.split_once("</mode_notice>")
-    {
-        text = [before, after].concat();
-    }
+    let (text, _) = tags::without_blocks(text, "<mode_notice>", "</mode_notice>");
     let inside = |(opening, closing): (&str, &str)| {
         Some(text.trim().strip_prefix(opening)?.strip_suffix(closing)?.split_once('>')?.1)
     };

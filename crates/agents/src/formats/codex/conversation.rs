@@ -34,6 +34,7 @@ const NOT_TYPED: &[&str] = &[
 struct Piece<'a> {
     #[serde(borrow, rename = "type")]
     kind: Option<Text<'a>>,
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     item: Option<Box<Piece<'a>>>,
     id: Option<Text<'a>>,
     call_id: Option<Text<'a>>,

@@ -44,6 +44,7 @@ pub struct Payload<'a> {
     pub usage: Option<Watched<Usage>>,
     pub info: Option<Box<Info>>,
     /// Every Code has its events one level further down.
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     pub msg: Option<Box<Payload<'a>>>,
     pub thread_settings: Option<Box<Settings<'a>>>,
     pub compaction_response_id: Option<Text<'a>>,

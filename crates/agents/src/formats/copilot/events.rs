@@ -193,7 +193,7 @@ impl LineFormat for Events {
     }
 
     fn line(&self, session: &mut Session, line: &str, sink: &mut Sink) -> Result<(), Flaw> {
-        session.take(line, 0, sink)
+        session.take(line, &mut 0, sink)
     }
 
     fn pause(&self, session: &mut Session, sink: &mut Sink) {
@@ -213,13 +213,13 @@ impl Session {
         Some(value.trim().trim_matches(['"', '\'']).into()).filter(|_| !value.starts_with(['|', '>']))
     }
 
-    fn take(&mut self, line: &str, depth: usize, sink: &mut Sink) -> Result<(), Flaw> {
+    fn take(&mut self, line: &str, links: &mut usize, sink: &mut Sink) -> Result<(), Flaw> {
         let event: Event = json::parse(line)?;
         if event.is_replay() {
             return Ok(());
         }
         if let Some(earlier) = earlier_log(&event, self.log.as_ref()) {
-            return self.take_earlier(earlier, depth + 1, sink);
+            return self.take_earlier(earlier, links, sink);
         }
         let id = filled(&event.id).ok_or(Flaw::Missing("id"))?;
         let at = json::moment(&event.timestamp).ok_or(Flaw::Missing("timestamp"))?;
@@ -261,14 +261,15 @@ impl Session {
         Ok(())
     }
 
-    fn take_earlier(&mut self, log: PathBuf, depth: usize, sink: &mut Sink) -> Result<(), Flaw> {
-        if depth > LONGEST_CHAIN {
+    fn take_earlier(&mut self, log: PathBuf, links: &mut usize, sink: &mut Sink) -> Result<(), Flaw> {
+        *links += 1;
+        if *links > LONGEST_CHAIN {
             return Err(Flaw::Missing("previousFile"));
         }
         let name = log.file_name().unwrap_or_default().display();
         Ok(each_line_of(&log, |line| {
             if !Events.passes_over(self, line.bytes, sink) {
-                let outcome = self.take(&json::text_of(line.bytes), depth, sink);
+                let outcome = line.text().and_then(|text| self.take(&text, links, sink));
                 sink.unless_flawed(format_args!("{name}, line {}", line.number), outcome);
             }
         })?)

@@ -52,7 +52,7 @@ impl Legs {
         if Path::new(session).file_name().is_some_and(|name| name == session) {
             let folder = home.join("session-state");
             let logs = [folder.join(session).join("events.jsonl"), folder.join(format!("{session}.jsonl"))];
-            _ = logs.iter().any(|log| legs.read(log, 0).is_ok());
+            _ = logs.iter().any(|log| legs.read(log, &mut 0).is_ok());
         }
         legs
     }
@@ -62,7 +62,8 @@ impl Legs {
         self.starts.iter().rfind(|(start, _)| *start <= at).or(self.starts.first()).map(|(_, leg)| leg)
     }
 
-    fn read(&mut self, log: &Path, depth: usize) -> io::Result<()> {
+    /// `links` counts all that were followed, since files that loop could each hold several.
+    fn read(&mut self, log: &Path, links: &mut usize) -> io::Result<()> {
         each_line_of(log, |line| {
             let kind = Head::of(line.bytes).kind();
             if kind.is_some_and(|kind| !kind.starts_with(b"session.") && kind != b"assistant.message") {
@@ -76,8 +77,9 @@ impl Legs {
             if event.starts_leg() {
                 self.starts.extend(at.zip(filled(&event.id).map(|id| Leg(id.into()))));
                 self.cwd = self.cwd.take().or_else(|| event.start().ok()?.context?.cwd);
-            } else if let Some(earlier) = earlier_log(&event, log).filter(|_| depth < LONGEST_CHAIN) {
-                _ = self.read(&earlier, depth + 1);
+            } else if let Some(earlier) = earlier_log(&event, log).filter(|_| *links < LONGEST_CHAIN) {
+                *links += 1;
+                _ = self.read(&earlier, links);
             }
         })
     }

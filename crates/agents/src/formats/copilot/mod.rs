@@ -13,7 +13,7 @@ use pawtrail_model::{Counts, Extras, Key, Moment, Tokens};
 use spans::Spans;
 use tables::{DesktopTotals, UsageRows};
 
-use crate::read::json::Count;
+use crate::read::json::{self, Count};
 use crate::read::log::Log;
 use crate::{Agent, Evidence, Fields, Files, Root, Store};
 
@@ -84,7 +84,7 @@ fn tokens(counts: StoredCounts) -> Tokens {
 }
 
 fn credits(nano_units: Option<f64>) -> Extras {
-    Extras { microcredits: (nano_units.unwrap_or_default() / 1e3).round() as u64, ..Extras::default() }
+    Extras { microcredits: json::millionths(nano_units.map(|units| units / 1e9)), ..Extras::default() }
 }
 
 /// A compaction's row and its event share no id. They must meet, since only the log has its reasoning.

@@ -116,7 +116,7 @@ impl Reader for OldFolder {
         let mut events = Events { thread, results: file("tool-results"), checkpoint: None, replacement: None };
         if (usage.is_none() || sink.wants_conversation()) && file("events.jsonl").is_file() {
             each_line(File::open(file("events.jsonl"))?, &mut Position::default(), |line| {
-                let outcome = events.take(&json::text_of(line.bytes), sink);
+                let outcome = line.text().and_then(|text| events.take(&text, sink));
                 sink.unless_flawed(format_args!("line {} of events.jsonl", line.number), outcome);
             })?;
             events.finish_replacement(sink);

@@ -19,7 +19,7 @@ pub struct Entry<'a> {
     session_id: Option<Text<'a>>,
     summary: Option<Text<'a>>,
     messages: Option<Vec<Raw<'a>>>,
-    #[serde(rename = "$set")]
+    #[serde(rename = "$set", default, deserialize_with = "crate::read::nesting::limited")]
     set: Option<Box<Entry<'a>>>,
     #[serde(rename = "$patch")]
     patch: Option<Raw<'a>>,

@@ -38,6 +38,7 @@ struct Tool<'a> {
 struct Content<'a> {
     #[serde(borrow)]
     text: Option<Text<'a>>,
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     content: Option<Box<Content<'a>>>,
     path: Option<Text<'a>>,
     old_text: Option<Text<'a>>,

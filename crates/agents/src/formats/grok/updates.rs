@@ -64,7 +64,7 @@ struct Usage {
     usage_is_incomplete: bool,
     #[serde(default)]
     cost_is_partial: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     model_usage: BTreeMap<Name, Usage>,
 }
 

@@ -27,6 +27,7 @@ struct Line {
     model: Option<Name>,
     model_alias: Option<Name>,
     usage: Option<Usage>,
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     event: Option<Box<Line>>,
 }
 

@@ -80,7 +80,8 @@ impl Reader for Tables {
         database::read_only(source.path, |connection| {
             let resumed = cursor.and_then(decode_cursor::<Cursor>);
             let resumed = resumed.filter(|cursor| cursor.last.is_still_in(connection, USAGE, ROW_IDENTITY));
-            let first = resumed.as_ref().map_or(0, |cursor| cursor.unnamed.unwrap_or(cursor.last.rowid + 1));
+            let first =
+                resumed.as_ref().map_or(0, |cursor| cursor.unnamed.unwrap_or(cursor.last.rowid.saturating_add(1)));
             let sessions = Session::load(connection, None, sink)?;
             // A fork's transcript holds calls, even if it has no row of its own.
             sessions.iter().for_each(|session| sink.claim(session_scope(&session.id), 0));

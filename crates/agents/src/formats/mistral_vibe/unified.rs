@@ -1,7 +1,6 @@
 //! Mistral Vibe 3: a session's state as of a generation, and a journal of the changes since.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use pawtrail_model::{Doubt, Extras, Key, Moment, Name, Origin};
@@ -13,6 +12,7 @@ use super::{FAMILY, entry, tokens};
 use crate::Fields;
 use crate::read::json::{self, Count, Raw};
 use crate::read::lines::{Position, each_line};
+use crate::read::packed::unpack;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Progress, ReadError, Reader, Shape, Sink, Source};
 
@@ -126,7 +126,7 @@ impl Reader for Unified {
             let name = journal.file_name().unwrap_or_default().display();
             each_line(File::open(journal)?, &mut Position::default(), |line| {
                 if line.number > *earlier_lines {
-                    let outcome = read_record(&json::text_of(line.bytes), &origin, sink);
+                    let outcome = line.text().and_then(|text| read_record(&text, &origin, sink));
                     sink.unless_flawed(format_args!("line {} of {name}", line.number), outcome);
                 }
             })?;
@@ -136,15 +136,12 @@ impl Reader for Unified {
 }
 
 fn read_chunk(folder: &Path, digest: &str, origin: &Origin<&str>, sink: &mut Sink) -> Result<(), Flaw> {
-    const LARGEST_UNPACKED: u64 = 512 << 20;
     digest.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(()).ok_or(Flaw::Missing("chunks"))?;
     let [plain, packed] = ["json", "json.gz"].map(|end| folder.join(format!("chunks/{digest}.{end}")));
-    let mut text = String::new();
-    if packed.is_file() {
-        flate2::read::GzDecoder::new(File::open(packed)?).take(LARGEST_UNPACKED).read_to_string(&mut text)?;
-    } else {
-        text = json::read_document(&plain)?;
-    }
+    let text = match packed.is_file() {
+        true => json::text_of(&unpack(flate2::read::GzDecoder::new(File::open(packed)?))?).into_owned(),
+        false => json::read_document(&plain)?,
+    };
     json::parse::<Vec<Raw>>(&text)?.iter().for_each(|stored| entry::read(stored, origin, sink));
     Ok(())
 }

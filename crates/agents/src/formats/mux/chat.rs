@@ -29,6 +29,7 @@ struct Spent<'a> {
     metadata_model: Option<Text<'a>>,
     usage: Option<Watched<Usage>>,
     provider_metadata: Option<Providers>,
+    #[serde(default, deserialize_with = "crate::read::nesting::limited")]
     tool_model_usages: Option<Vec<Spent<'a>>>,
     synthetic: Option<bool>,
     compacted: Option<Raw<'a>>,

@@ -17,7 +17,7 @@ struct Change<'a> {
     old_text: Option<Text<'a>>,
     #[serde(alias = "newStr")]
     new_text: Option<Text<'a>>,
-    #[serde(alias = "diffs")]
+    #[serde(alias = "diffs", default, deserialize_with = "crate::read::nesting::limited")]
     per_file_results: Option<Vec<Change<'a>>>,
 }
 

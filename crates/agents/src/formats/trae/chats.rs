@@ -48,7 +48,7 @@ struct Task<'a> {
 
 #[derive(Deserialize)]
 struct Guideline<'a> {
-    #[serde(borrow, rename = "planItems")]
+    #[serde(borrow, rename = "planItems", default, deserialize_with = "crate::read::nesting::limited")]
     items: Option<Vec<Task<'a>>>,
 }
 

@@ -57,7 +57,7 @@ impl Reader for Chats {
         let mut replay = Replay { skips_responses: !sink.wants_conversation(), ..Replay::default() };
         if source.path.extension().is_some_and(|extension| extension == "jsonl") {
             each_line(File::open(source.path)?, &mut Position::default(), |line| {
-                sink.unless_flawed(format_args!("line {}", line.number), replay.apply(&json::text_of(line.bytes)));
+                sink.unless_flawed(format_args!("line {}", line.number), line.text().and_then(|it| replay.apply(&it)));
             })?;
         } else {
             replay.document = Node::Json(json::read_document(source.path)?);

@@ -43,10 +43,15 @@ pub struct Replay {
 impl Replay {
     pub fn apply(&mut self, line: &str) -> Result<(), Flaw> {
         const NO_SUCH_PLACE: Flaw = Flaw::Missing("k");
+        /// Writing and freeing the document take a call for each level.
+        const DEEPEST: usize = 64;
         if self.skips_responses && changes_a_response(line) {
             return Ok(());
         }
         let Change { kind, k: path, v: value, i: keep } = json::parse(line)?;
+        if path.len() > DEEPEST {
+            return Err(Flaw::TooDeep(DEEPEST));
+        }
         let place = path.iter().try_fold(&mut self.document, Node::child).ok_or(NO_SUCH_PLACE)?;
         match kind {
             // To a reader, a null is as good as a deleted key.

@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
-use std::io::Read;
 
 use pawtrail_model::{Call, Counts, Doubt, Extras, Grain, Key, Moment, Origin, Scope, Tokens};
 use serde::Deserialize;
 
 use super::{FAMILY, THREAD_FIELDS, conversation};
 use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::packed::unpack;
 use crate::read::table::Row;
 use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink};
@@ -59,7 +59,8 @@ pub fn read(row: &Row, sink: &mut Sink) -> Result<(), Flaw> {
     let (id, parent) = (row.needed("id")?, row.text("parent_id"));
     let at = row.moment("updated_at").ok_or(Flaw::Missing("updated_at"))?;
     let stored = row.bytes("data").ok_or(Flaw::Missing("data"))?;
-    let unpacked = (row.needed("data_type")? == "zstd").then(|| unpack(stored)).transpose()?;
+    let unpacked =
+        (row.needed("data_type")? == "zstd").then(|| unpack(zstd::Decoder::with_buffer(stored)?)).transpose()?;
     let text = json::text_of(unpacked.as_deref().unwrap_or(stored));
     let thread: Thread = json::parse(&text)?;
 
@@ -87,14 +88,6 @@ pub fn read(row: &Row, sink: &mut Sink) -> Result<(), Flaw> {
         return Ok(());
     }
     count(&thread, &id, at, origin, sink)
-}
-
-fn unpack(packed: &[u8]) -> Result<Vec<u8>, Flaw> {
-    const LARGEST_MIB: usize = 256;
-    let mut plain = Vec::new();
-    let mut input = zstd::Decoder::with_buffer(packed)?.take((LARGEST_MIB as u64) << 20);
-    input.read_to_end(&mut plain)?;
-    if input.limit() == 0 { Err(Flaw::TooLarge(LARGEST_MIB)) } else { Ok(plain) }
 }
 
 fn count(thread: &Thread, id: &str, at: Moment, origin: Origin<&str>, sink: &mut Sink) -> Result<(), Flaw> {

@@ -23,9 +23,9 @@ fn sound() -> Vec<u8> {
 }
 
 /// Each part's kind, compressed bytes and size.
-type Part = (u8, Vec<u8>, u32);
+pub type Part = (u8, Vec<u8>, u32);
 
-fn parts_of(bundle: &[u8]) -> Vec<Part> {
+pub fn parts_of(bundle: &[u8]) -> Vec<Part> {
     let (mut parts, mut rest) = (Vec::new(), bundle.strip_prefix(FIRST_LINE).unwrap());
     while !rest.is_empty() {
         let [stored, plain] = [0, 1].map(|place| u32::from_le_bytes(rest[1..].as_chunks().0[place]));
@@ -35,7 +35,7 @@ fn parts_of(bundle: &[u8]) -> Vec<Part> {
     parts
 }
 
-fn sealed(parts: &[Part]) -> Vec<u8> {
+pub fn sealed(parts: &[Part]) -> Vec<u8> {
     let (mut bundle, mut checksum) = (FIRST_LINE.to_vec(), 0);
     for (kind, stored, plain) in parts {
         let mut head = [&[*kind][..], &(stored.len() as u32).to_le_bytes(), &plain.to_le_bytes()].concat();
@@ -46,7 +46,7 @@ fn sealed(parts: &[Part]) -> Vec<u8> {
     bundle
 }
 
-fn part(kind: u8, plain: &[u8]) -> Part {
+pub fn part(kind: u8, plain: &[u8]) -> Part {
     (kind, zstd::bulk::compress(plain, 1).unwrap(), plain.len() as u32)
 }
 

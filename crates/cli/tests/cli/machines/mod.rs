@@ -2,7 +2,7 @@
 
 mod bundles;
 mod conversations;
-mod damage;
+pub mod damage;
 mod homes;
 
 use std::process::Stdio;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::server::Server;
 use super::{answers, push};
 use crate::home::{Home, Running};
+use crate::input_limits::{command, run, zstd_bomb};
 use crate::stores::claude::LOG;
 
 const ROWS: &str = "SELECT (SELECT count(*) FROM pawtrail.call), (SELECT count(*) FROM pawtrail.parcel)";
@@ -76,4 +77,15 @@ fn a_push_whose_connection_is_cut_tries_again() {
     drop(barrier);
     assert!(pusher.0.wait().unwrap().success());
     assert_eq!(server.sql("ada", ROWS), "10|1");
+}
+
+#[test]
+fn records_that_unpack_too_far_are_refused() {
+    let server = Server::ready();
+    let home = server.home("ada", "laptop").with_log(LOG, &answers(0..10));
+    push(&home, "");
+    server.sql("postgres", &format!("UPDATE pawtrail.parcel SET records = '\\x{}'", hex::encode(zstd_bomb())));
+    home.log(LOG, &answers(10..20));
+    let run = run(&mut command(&home, "team push"));
+    assert!(run.status == 1 && run.stderr.contains("more than the limit of 256 MiB"), "{}", run.stderr);
 }

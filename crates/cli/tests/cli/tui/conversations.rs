@@ -57,6 +57,17 @@ fn a_long_session_pages_unfolds_and_follows_its_end() {
 }
 
 #[test]
+fn markdown_nested_without_end_is_still_drawn() {
+    let answer = saying("a", 1, json!({ "type": "text", "text": format!("The top.\n\n{}", ">".repeat(200_000)) }));
+    let home = Home::new().with_log(claude::LOG, &[answer]);
+    let terminal = dashboard(&home);
+    terminal.press("3");
+    terminal.shows(&["1 session"]);
+    terminal.press("Enter");
+    assert!(terminal.shows(&["The top."]).contains(">>>>>>>>"));
+}
+
+#[test]
 fn a_stores_text_is_shown_and_not_obeyed() {
     let hostile = "safe\x1b]2;taken\x07\x1b[?1049l\x1b[2J\u{9b}2J\u{202e}\rend";
     let answer = saying("a", 1, json!({ "type": "text", "text": hostile })).with("message.model", hostile);

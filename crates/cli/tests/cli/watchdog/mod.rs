@@ -11,7 +11,7 @@ mod repository;
 #[cfg(unix)]
 mod schedule;
 mod schema;
-mod server;
+pub mod server;
 
 use serde_json::Value;
 

@@ -51,7 +51,9 @@ pub fn read_requests(pass: &mut Pass, before: &Cursor) -> Result<Cursor, ReadErr
     let query = format!("SELECT {}, rowid FROM {TABLE} WHERE rowid BETWEEN ? AND ?", columns.select(COLUMNS));
     let mut statement = connection.prepare(&query)?;
     let (mut running, mut newest) = (Vec::new(), 0i64);
-    for range in before.running.iter().map(|(rowid, _)| [*rowid; 2]).chain([[before.last_row.rowid + 1, i64::MAX]]) {
+    for range in
+        before.running.iter().map(|(rowid, _)| [*rowid; 2]).chain([[before.last_row.rowid.saturating_add(1), i64::MAX]])
+    {
         let mut rows = statement.query(range)?;
         while let Some(row) = rows.next()? {
             let (rowid, started) = (row.get(COLUMNS.len())?, row.get(4).unwrap_or_default());

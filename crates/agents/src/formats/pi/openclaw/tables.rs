@@ -1,6 +1,5 @@
 //! Reads a database's new events and archives. It holds credentials too, so only the tables named here are touched.
 
-use std::io::Read;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -12,6 +11,7 @@ use super::cold::{Cold, read_event};
 use crate::formats::pi::session::State;
 use crate::read::database::{self, Columns, LastRow, text};
 use crate::read::log::Log;
+use crate::read::packed::unpack;
 use crate::read::{Extent, Flaw, Progress, ReadError, Reader, Shape, Sink, Source, decode_cursor};
 
 const EVENTS: &str = "transcript_events";
@@ -92,15 +92,10 @@ fn read_events(connection: &Connection, windows: &Windows, after: i64, sink: &mu
 }
 
 fn read_row(state: &mut State, row: &Row, sink: &mut Sink) -> Result<(), Flaw> {
-    /// OpenClaw compresses no event above 4 MiB.
-    const LARGEST: u64 = 64 << 20;
     if let Some(event) = bytes(row, 2) {
         return read_event(state, event, sink);
     }
-    let mut event = Vec::new();
-    zstd::Decoder::with_buffer(bytes(row, 3).ok_or(Flaw::Missing("event_json"))?)?
-        .take(LARGEST)
-        .read_to_end(&mut event)?;
+    let event = unpack(zstd::Decoder::with_buffer(bytes(row, 3).ok_or(Flaw::Missing("event_json"))?)?)?;
     read_event(state, &event, sink)
 }
 
@@ -120,11 +115,11 @@ fn read_archives(
     let mut rows = statement.query([after])?;
     while let Some(row) = rows.next()? {
         let Some(archive) = bytes(row, 2) else { continue };
-        let state = windows.start(&text(row, 0).unwrap_or_default())?;
+        let (state, size) = (windows.start(&text(row, 0).unwrap_or_default())?, archive.len() as u64);
         match (table, text(row, 1).as_deref()) {
-            (COLD, _) => Log(Cold).read_stream(zstd::Decoder::with_buffer(archive)?, state, sink),
-            (_, Some("identity")) => Log(ENTRIES).read_stream(archive, state, sink),
-            _ => Log(ENTRIES).read_stream(zstd::Decoder::with_buffer(archive)?, state, sink),
+            (COLD, _) => Log(Cold).read_stream(zstd::Decoder::with_buffer(archive)?, size, state, sink),
+            (_, Some("identity")) => Log(ENTRIES).read_stream(archive, size, state, sink),
+            _ => Log(ENTRIES).read_stream(zstd::Decoder::with_buffer(archive)?, size, state, sink),
         }
     }
     Ok(())

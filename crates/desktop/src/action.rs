@@ -9,7 +9,7 @@ use crate::preferences::Preferences;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Change(Change),
-    ToggleMenu(WindowKey),
+    OpenMenu(WindowKey),
     CloseMenu,
     OpenSettings,
     CloseSettings,

@@ -69,8 +69,8 @@ impl Desk {
     pub fn act(&mut self, context: &Context, action: Action) {
         match action {
             Action::Change(change) => self.change(context, change),
-            Action::ToggleMenu(key) if self.menu.as_ref().is_some_and(|menu| menu.key == key) => self.menu = None,
-            Action::ToggleMenu(key) => {
+            Action::OpenMenu(key) if self.menu.as_ref().is_some_and(|menu| menu.key == key) => {}
+            Action::OpenMenu(key) => {
                 let taken: Vec<_> = self.pets.values().map(|pet| pet.rect).collect();
                 let place = self.pets.get(&key).map(|pet| self.screens.clear_of(pet.rect, menu::SIZE, &taken));
                 self.menu = place.map(|place| Menu::new(key, place));

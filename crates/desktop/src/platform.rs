@@ -82,21 +82,22 @@ pub fn popup(title: &str, place: Rect) -> ViewportBuilder {
     floating(title, place).with_active(true).with_override_redirect(false)
 }
 
-/// Where the pointer is on the screen, in pixels. Only X11 is asked, since only there we drag windows ourselves.
+/// Where the pointer is on the screen, in pixels, and whether its first button is down. Only X11 is asked, since only
+/// there we drag windows ourselves.
 #[cfg(all(unix, not(target_os = "macos")))]
-pub fn pointer() -> Option<Pos2> {
+pub fn pointer() -> Option<(Pos2, bool)> {
     use x11rb::connection::Connection;
-    use x11rb::protocol::xproto::ConnectionExt;
+    use x11rb::protocol::xproto::{ConnectionExt, KeyButMask};
     use x11rb::rust_connection::RustConnection;
     static X11: std::sync::LazyLock<Option<(RustConnection, usize)>> =
         std::sync::LazyLock::new(|| RustConnection::connect(None).ok());
     let (connection, screen) = X11.as_ref()?;
     let reply = connection.query_pointer(connection.setup().roots[*screen].root).ok()?.reply().ok()?;
-    Some(Pos2::new(reply.root_x.into(), reply.root_y.into()))
+    Some((Pos2::new(reply.root_x.into(), reply.root_y.into()), reply.mask.contains(KeyButMask::BUTTON1)))
 }
 
 #[cfg(any(not(unix), target_os = "macos"))]
-pub fn pointer() -> Option<Pos2> {
+pub fn pointer() -> Option<(Pos2, bool)> {
     None
 }
 

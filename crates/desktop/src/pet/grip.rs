@@ -52,7 +52,9 @@ impl Grip {
         let mut is_over = !pointer.primary_down();
         // An event's own position will not do: it is measured from a window that has moved since.
         match self.is_carried.then(platform::pointer) {
-            Some(Some(on_screen)) => {
+            Some(Some((on_screen, is_down))) => {
+                // eframe can lose the release, and the pet would then stick to the pointer.
+                is_over |= !is_down;
                 let corner = on_screen / context.pixels_per_point() - origin.to_vec2();
                 if Some(corner) != self.corner {
                     context.send_viewport_cmd(ViewportCommand::OuterPosition(corner));

@@ -93,7 +93,7 @@ impl PetWindow {
 
         let pointer = ui.input(|input| input.pointer.clone());
         if pointer.secondary_released() {
-            actions.push(Action::ToggleMenu(window.key.clone()));
+            actions.push(Action::OpenMenu(window.key.clone()));
         } else if pointer.primary_pressed() {
             actions.push(Action::CloseMenu);
         }

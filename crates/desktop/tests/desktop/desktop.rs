@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::json;
 
-use crate::home::{Home, Running, eventually, until};
+use crate::home::{Home, Running, eventually, insist, until};
 
 /// Software GL takes every core that it can get.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -97,6 +97,16 @@ impl Desktop {
 
     pub fn click(&self, place: Place, (x, y): (i32, i32), button: u8) {
         self.xdotool(&format!("mousemove {} {} click {button}", place.x + x, place.y + y));
+    }
+
+    /// On a button that closes the window.
+    pub fn click_away(&self, title: &str, button: impl Fn(Place) -> (i32, i32)) {
+        let place = self.painted(title);
+        insist(&format!("{title} goes"), || self.click(place, button(place), 1), || self.find(title).is_none());
+    }
+
+    pub fn press_away(&self, title: &str, key: &str) {
+        insist(&format!("{title} goes"), || self.xdotool(&format!("key {key}")), || self.find(title).is_none());
     }
 
     /// From the server's frame buffer, which is an XWD file.

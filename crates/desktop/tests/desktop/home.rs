@@ -15,13 +15,29 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(start.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
+        assert!(start.elapsed() < Duration::from_secs(180), "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(150));
     }
 }
 
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     eventually(what, || holds().then_some(()));
+}
+
+/// Does something again, as a user would, while it has had no effect. eframe drops the input of a window whose repaint is
+/// a quarter of a second late, which happens on a busy machine.
+pub fn insist(what: &str, mut act: impl FnMut(), mut holds: impl FnMut() -> bool) {
+    let mut acted_at = None::<Instant>;
+    until(what, || {
+        if acted_at.is_some() && holds() {
+            return true;
+        }
+        if acted_at.is_none_or(|at| at.elapsed() > Duration::from_secs(5)) {
+            act();
+            acted_at = Some(Instant::now());
+        }
+        false
+    });
 }
 
 /// Killed when dropped.

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::desktop::{Desktop, Place};
-use crate::home::{eventually, until};
+use crate::home::{eventually, insist, until};
 use crate::windows::CODEX;
 
 const MENU: &str = "pawtrail menu";
@@ -14,16 +14,14 @@ const LARGEST: (i32, i32) = (212, 197);
 const QUIT: (i32, i32) = (100, 290);
 
 fn open(desktop: &Desktop, pet: &str) -> Place {
-    desktop.gone(MENU);
-    desktop.click(desktop.painted(pet), (60, 20), 3);
-    until("the menu has the keyboard", || {
-        desktop.output("xdotool", &["getactivewindow", "getwindowname"]).trim() == MENU
-    });
+    let has_keyboard = || desktop.output("xdotool", &["getactivewindow", "getwindowname"]).trim() == MENU;
+    insist("the menu has the keyboard", || desktop.click(desktop.painted(pet), (60, 20), 3), has_keyboard);
     desktop.painted(MENU)
 }
 
 pub fn choose(desktop: &Desktop, pet: &str, item: (i32, i32)) {
-    desktop.click(open(desktop, pet), item, 1);
+    open(desktop, pet);
+    desktop.click_away(MENU, |_| item);
 }
 
 #[test]
@@ -35,17 +33,19 @@ fn the_menu_acts_on_its_own_window_only() {
     let mut app = desktop.start();
 
     open(&desktop, CODEX);
-    desktop.xdotool("key Escape");
+    desktop.press_away(MENU, "Escape");
     choose(&desktop, CODEX, FORCE_IDLE);
     until("the slice is idle", || home.state_of("codex:a") == "idle");
     assert_eq!(home.state_of("cursor:b"), "testing");
 
-    let menu = open(&desktop, CODEX);
-    let field = || desktop.pixel(menu.x + 220, menu.y + RENAME.1);
-    desktop.click(menu, RENAME, 1);
-    until("the dark text field shows", || field().iter().all(|channel| *channel < 20));
-    desktop.xdotool("type reviewer\r");
-    until("the label is saved", || home.pet_file("session-labels.json") == json!({"codex": "reviewer"}));
+    let rename = || {
+        let menu = open(&desktop, CODEX);
+        let is_dark = || desktop.pixel(menu.x + 220, menu.y + RENAME.1).iter().all(|channel| *channel < 20);
+        insist("the dark text field shows", || desktop.click(menu, RENAME, 1), is_dark);
+        desktop.xdotool("key ctrl+a type reviewer");
+        desktop.press_away(MENU, "Return");
+    };
+    insist("the label is saved", rename, || home.pet_file("session-labels.json") == json!({"codex": "reviewer"}));
 
     choose(&desktop, CODEX, PRUNE);
     desktop.gone(CODEX);

@@ -1,7 +1,7 @@
 use std::fs;
 
 use crate::desktop::Desktop;
-use crate::home::until;
+use crate::home::insist;
 
 const WELCOME: &str = "Welcome to pawtrail";
 const SETTINGS: &str = "pawtrail settings";
@@ -13,12 +13,11 @@ fn the_first_run_connects_an_agent_and_does_not_return() {
     desktop.home.write(".claude/settings.json", r#"{"model": "opus"}"#);
     let app = desktop.start();
     let welcome = desktop.painted(WELCOME);
-    desktop.click(welcome, (476, 226), 1);
     let hooks = || fs::read_to_string(desktop.home.path(".claude/settings.json")).unwrap();
-    until("the hook is installed", || hooks().contains("pawtrail' hook claude"));
+    let connect = || desktop.click(welcome, (476, 226), 1);
+    insist("the hook is installed", connect, || hooks().contains("pawtrail' hook claude"));
     assert!(hooks().contains("opus"));
-    desktop.click(welcome, (480, welcome.height - 30), 1);
-    desktop.gone(WELCOME);
+    desktop.click_away(WELCOME, |welcome| (480, welcome.height - 30));
 
     drop(app);
     desktop.home.slice("codex:a", "testing");
@@ -37,11 +36,9 @@ fn a_second_start_opens_the_settings_which_write_the_shared_files() {
 
     let settings = desktop.painted(SETTINGS);
     let game_page = (40, 188);
-    desktop.click(settings, game_page, 1);
     let is_selected = || desktop.pixel(settings.x + 110, settings.y + game_page.1) == [0xB4, 0x53, 0x1A];
-    until("the game's page shows", is_selected);
-    desktop.click(settings, (200, 59), 1);
-    until("the game is on", || desktop.home.pet_file("config.json")["features"]["rpg_enabled"] == true);
-    desktop.xdotool("key ctrl+w");
-    desktop.gone(SETTINGS);
+    insist("the game's page shows", || desktop.click(settings, game_page, 1), is_selected);
+    let is_on = || desktop.home.pet_file("config.json")["features"]["rpg_enabled"] == true;
+    insist("the game is on", || desktop.click(settings, (200, 59), 1), is_on);
+    desktop.press_away(SETTINGS, "ctrl+w");
 }

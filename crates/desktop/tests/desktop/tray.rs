@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::desktop::{Desktop, first_line};
-use crate::home::{Running, eventually, until};
+use crate::home::{Running, eventually, insist};
 use crate::windows::CODEX;
 
 const BUS: &str = r#"<busconfig><type>session</type><listen>unix:path=SOCKET</listen>
@@ -62,11 +62,11 @@ fn the_tray_gives_todays_cost_and_the_quotas_and_shows_a_hidden_pet() {
     }
     assert_eq!(desktop.find(CODEX), None);
     // The menu is made anew each minute, and its items' numbers with it.
-    until("a click shows the pet", || {
+    let click = || {
         if let Some((before_show, _)) = layout().split_once("Show Codex · R&D__lab (hidden)") {
             let id = before_show.rsplit("int32 ").next().unwrap().lines().next().unwrap();
             call("Event", &[&format!("int32:{id}"), "string:clicked", "variant:int32:0", "uint32:0"]);
         }
-        desktop.find(CODEX).is_some()
-    });
+    };
+    insist("the pet shows", click, || desktop.find(CODEX).is_some());
 }

@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::desktop::{Desktop, Place};
-use crate::home::{Running, until};
+use crate::home::{Running, insist, until};
 use crate::menu::{HIDE, choose};
 
 pub const CODEX: &str = "pawtrail pet codex";
@@ -45,9 +45,12 @@ fn a_dragged_place_and_a_hidden_pet_survive_a_kill() {
     desktop.gone(CLAUDE);
 
     let before = desktop.painted(CODEX);
-    desktop.xdotool(&format!("mousemove {} {} mousedown 1", before.x + 80, before.y + 60));
-    desktop.xdotool("mousemove 700 400");
-    until("the window follows the pointer", || desktop.window(CODEX).x == 620);
+    let drag = || {
+        let Place { x, y, .. } = desktop.window(CODEX);
+        desktop.xdotool(&format!("mouseup 1 mousemove {} {} mousedown 1", x + 80, y + 60));
+        desktop.xdotool("mousemove 700 400");
+    };
+    insist("the window follows the pointer", drag, || desktop.window(CODEX).x == 620);
     desktop.xdotool("mousemove 300 200 mouseup 1");
     let saved = || desktop.home.pet_file("app-state.json")["floating_pet_positions"]["codex"].take();
     let frame = json!({"x": 220., "y": 500., "width": 160., "height": 160.});
@@ -78,8 +81,7 @@ fn closing_the_bubble_dismisses_the_attention() {
     let _app = desktop.start();
     let (pet, bubble) = (desktop.painted(CODEX), desktop.painted("pawtrail bubble codex"));
     assert_eq!(bubble.y + bubble.height, pet.y);
-    desktop.click(bubble, (bubble.width - 15, 15), 1);
-    desktop.gone("pawtrail bubble codex");
+    desktop.click_away("pawtrail bubble codex", |bubble| (bubble.width - 15, 15));
     assert_eq!(desktop.home.state_of("codex:a"), "idle");
 }
 

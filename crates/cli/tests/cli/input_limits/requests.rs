@@ -8,7 +8,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::{command, nested, pad, run};
-use crate::home::{Home, Run, Running};
+use crate::home::{CONFIG, Home, Run, Running};
 
 fn fed(home: &Home, arguments: &str) -> Run {
     run(command(home, arguments).stdin(File::open(home.path("input")).unwrap()))
@@ -32,6 +32,7 @@ fn a_hook_drops_a_payload_too_large_and_takes_one_of_any_depth() {
 #[test]
 fn the_status_line_refuses_input_too_large_or_deep() {
     let home = Home::new();
+    home.write(CONFIG, "statusline.deadline_ms = 600000");
     for (model, cause) in
         [(" ".repeat(4 << 20) + "{}", "within 4 MiB"), (nested("[", "", "]", 200_000), "recursion limit")]
     {

@@ -64,7 +64,8 @@ fn markdown_nested_without_end_is_still_drawn() {
     terminal.press("3");
     terminal.shows(&["1 session"]);
     terminal.press("Enter");
-    assert!(terminal.shows(&["The top."]).contains(">>>>>>>>"));
+    terminal.shows(&["The top."]);
+    terminal.shows(&[">>>>>>>>"]);
 }
 
 #[test]

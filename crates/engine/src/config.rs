@@ -13,11 +13,12 @@ use pawtrail_prices::{Alias, OwnPrice};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::EngineError;
+use crate::agents::find_agent;
+use crate::calendar::{parse_weekday, parse_zone};
 use crate::config_text;
 use crate::homes::{HomeConfig, MachineName};
 use crate::limits::{Budget, LimitsConfig};
 use crate::plugins::PluginConfig;
-use crate::setup::{find_agent, parse_weekday, parse_zone};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -1,16 +1,19 @@
-//! The commands that change prices: the user's own, in the config, and a newer catalogue, in the data folder.
+//! The prices in force, and changes to them: the user's own, in the config, and a newer catalogue, in the data folder.
 
-use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use pawtrail_ledger::create_private_folder;
-use pawtrail_prices::{Alias, Bucket, Catalogue, OwnPrice, Provenance, Resolution, fetch, genai};
-use toml_edit::{DocumentMut, InlineTable, Item, Table, value};
+use pawtrail_prices::{Alias, Bucket, Catalogue, OwnPrice, OwnPrices, PriceList, Provenance, Resolution, fetch, genai};
+use toml_edit::{InlineTable, Item, Table, value};
 
-use crate::config::Config;
 use crate::{Engine, EngineError, config_text};
 
 impl Engine {
+    pub fn price_list(&self) -> PriceList {
+        let own = OwnPrices { prices: self.config.prices.clone(), aliases: self.config.aliases.clone() };
+        PriceList::new(own, Catalogue::stored_in(&self.data_dir))
+    }
+
     /// Returns the file that it wrote.
     pub fn set_price(&self, model: &str, price: &OwnPrice) -> Result<&Path, EngineError> {
         let rates = price.rates();
@@ -66,22 +69,6 @@ impl Engine {
         })
     }
 
-    /// Keeps the rest of the file as the user wrote it, comments too.
-    pub(crate) fn edit_config(&self, edit: impl FnOnce(&mut DocumentMut)) -> Result<&Path, EngineError> {
-        let no_config = || EngineError::wrong_call("--home ignores your own config; name a file with --config");
-        let path = self.config_path.as_deref().ok_or_else(no_config)?;
-        let text = match config_text::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            text => text.map_err(|error| EngineError::at(path, error))?,
-        };
-        let mut document: DocumentMut = text.parse().map_err(|error| EngineError::at(path, error))?;
-        edit(&mut document);
-        let text = document.to_string();
-        Config::parse(&text).map_err(|cause| EngineError::at(path, cause))?;
-        write_whole(path, &text).map_err(|error| EngineError::at(path, error))?;
-        Ok(path)
-    }
-
     /// `source` is a URL or a file. The last good catalogue stays if this one is no good.
     pub fn update_prices(&self, source: Option<&str>) -> Result<Catalogue, EngineError> {
         let source = source.unwrap_or(genai::URL);
@@ -95,16 +82,4 @@ impl Engine {
         stored.map_err(|error| EngineError::at(&self.data_dir, error))?;
         Ok(catalogue)
     }
-}
-
-/// Writes through a link, as a dotfile manager leaves one, and whole or not at all.
-pub(crate) fn write_whole(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    create_private_folder(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    Ok(())
 }

@@ -33,15 +33,6 @@ impl Engine {
         Ok(Hooks::new(self.host.clone(), &self.lasting_path(program), self.live_folder(), self.now)?)
     }
 
-    /// A package manager's link on the `PATH` outlasts the file of one version that it leads to.
-    pub fn lasting_path(&self, program: &Path) -> PathBuf {
-        let name = program.file_name().unwrap_or_default();
-        let links = self.host.variable("PATH").into_iter().flat_map(env::split_paths).map(|folder| folder.join(name));
-        let is_it =
-            |link: &PathBuf| link.canonicalize().is_ok_and(|file| program.canonicalize().is_ok_and(|own| own == file));
-        links.filter(|link| link.is_absolute()).find(is_it).unwrap_or(program.into())
-    }
-
     /// For a scan with no viewer, which may be all that ever runs beside the hooks.
     pub fn tend_pets(&self, snapshot: &Snapshot) {
         if self.is_own_home() {

@@ -7,7 +7,7 @@ use pawtrail_agents::{AGENTS, Agent, Files, Keeps, Shape, Store};
 use pawtrail_scan::{Plugin, Program};
 use serde::Deserialize;
 
-use crate::setup::find_agent;
+use crate::agents::find_agent;
 
 const DEFAULT_TIMEOUT_SECONDS: u16 = 30;
 

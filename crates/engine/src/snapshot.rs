@@ -24,7 +24,7 @@ pub struct Snapshot {
     pub(crate) gaps: Vec<Gap>,
     /// Further homes that could not be looked into.
     pub(crate) out_of_reach: Vec<Machine>,
-    pub(crate) watch: crate::watch::Watch,
+    pub(crate) watch: crate::drift::Watch,
 }
 
 /// A source that is there now.

@@ -6,7 +6,6 @@ use pawtrail_engine::{AgentHealth, Status};
 use serde_json::{Value, json};
 
 use super::Context;
-use super::sessions::time_cell;
 use crate::output::{BOLD, CAUTION, Cell, Column, DIM, Format, GOOD, Table, text};
 
 #[derive(Args)]
@@ -81,7 +80,7 @@ fn table(context: &Context, all: &[AgentHealth]) -> Table {
             Cell::text(health.status),
             Cell::Count(health.files as u64),
             health.if_stored(health.sums.calls).map_or(Cell::Unknown, Cell::Count),
-            health.last_activity.map_or(Cell::Unknown, |at| time_cell(context, at, "%Y-%m-%d %H:%M")),
+            health.last_activity.map_or(Cell::Unknown, |at| context.time_cell(at, "%Y-%m-%d %H:%M")),
             Cell::Count(health.skipped),
             Cell::Text(health.problems.join("; ")),
         ]);

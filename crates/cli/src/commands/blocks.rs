@@ -7,7 +7,6 @@ use pawtrail_engine::model::{AgentId, Moment, Usd};
 use pawtrail_engine::report::{Block, BurnRate, LimitStatus, Projection, Row};
 use serde::Serialize;
 
-use super::sessions::time_cell;
 use super::{Context, Order, usage_table};
 use crate::output::{Cell, Column, DIM, Format, GOOD, Table, text};
 
@@ -167,7 +166,7 @@ fn table(context: &Context, blocks: &[Block], totals: &Row, breakdown: bool) -> 
     let mut table =
         Table::new(labels.into_iter().chain(usage_table::columns(&totals.sums)).chain([usage_table::models_column()]));
     for block in blocks.iter().filter(|block| !block.is_gap) {
-        let start = [time_cell(context, block.start, "%Y-%m-%d %H:%M")].into_iter();
+        let start = [context.time_cell(block.start, "%Y-%m-%d %H:%M")].into_iter();
         let cells = start.chain(usage_table::cells(&block.row.sums)).chain([usage_table::models(&block.row)]);
         if block.is_active {
             table.styled_row(GOOD, cells)

@@ -7,8 +7,7 @@ use pawtrail_engine::history::FileEdit;
 use pawtrail_engine::{Archive, Change, EditedFile};
 use serde_json::{Value, json};
 
-use super::sessions::time_cell;
-use super::{Context, archive};
+use super::Context;
 use crate::output::{ACCENT, BOLD, Cell, Column, DIM, Format, Table, diff, text};
 
 #[derive(Args)]
@@ -95,7 +94,7 @@ fn table_of_files(context: &Context, files: &[EditedFile]) -> Table {
             [path]
                 .into_iter()
                 .chain(counts)
-                .chain([time_cell(context, last.at, "%Y-%m-%d %H:%M"), Cell::text(&last.thread.agent)]),
+                .chain([context.time_cell(last.at, "%Y-%m-%d %H:%M"), Cell::text(&last.thread.agent)]),
         );
     }
     table
@@ -105,7 +104,7 @@ fn table_of_changes(context: &Context, changes: &[Change]) -> Table {
     let columns = [("File", "path"), ("Time", "at"), ("Agent", "agent"), ("Session", "session"), ("Prompt", "prompt")];
     let mut table = Table::new(columns.map(|(title, key)| Column::label(title, key)));
     for Change { edit: FileEdit { path, entry }, prompt, .. } in changes {
-        let (time, thread) = (time_cell(context, entry.at, "%Y-%m-%d %H:%M"), entry.thread);
+        let (time, thread) = (context.time_cell(entry.at, "%Y-%m-%d %H:%M"), entry.thread);
         table.row([
             Cell::text(path),
             time,
@@ -127,7 +126,7 @@ fn draw(
     let (thread, width) = (edit.entry.thread, context.out.width);
     let (time, path) =
         (context.engine.calendar.format(edit.entry.at, "%Y-%m-%d %H:%M"), context.short_path(&edit.path));
-    let (id, place) = (text::printable(ids.shown(&thread.session)), archive::place(archive, thread));
+    let (id, place) = (text::printable(ids.shown(&thread.session)), archive.place(thread));
     context.out.line(format_args!("{BOLD}{}{BOLD:#}", text::printable(&path)))?;
     context.out.line(format_args!("{ACCENT}{id}{ACCENT:#}  {DIM}{time}  {}{DIM:#}", text::printable(&place)))?;
     if let Some(prompt) = prompt {

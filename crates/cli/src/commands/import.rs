@@ -5,7 +5,8 @@ use clap::Args;
 use pawtrail_engine::{Bundle, Import, Imported, Merged};
 use serde_json::json;
 
-use super::{Context, bundle};
+use super::Context;
+use super::export::bundle;
 use crate::output::{self, Format, ProgressBar, text};
 
 #[derive(Args)]

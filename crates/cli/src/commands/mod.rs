@@ -1,15 +1,16 @@
 //! A module for each command, with its arguments.
 
 pub mod agents;
-mod archive;
 pub mod blocks;
-mod bundle;
 mod ccusage_json;
 pub mod completions;
+mod context;
 pub mod explain;
 pub mod export;
 pub mod files;
+mod footnotes;
 pub mod forget;
+mod gauges;
 pub mod grouped;
 pub mod hooks;
 pub mod import;
@@ -24,35 +25,28 @@ pub mod price;
 pub mod prices;
 pub mod resume;
 pub mod search;
+mod sections;
 pub mod serve;
 pub mod sessions;
 pub mod show;
 pub mod statusline;
 pub mod sync;
 pub mod team;
-mod team_dry_run;
 pub mod tools;
 mod tui;
 mod usage_table;
 pub mod watchdog;
-mod why_dear;
 
 use std::process::ExitCode;
-use std::time::Instant;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use pawtrail_engine::{Detail, Engine, EngineError, Snapshot};
+use pawtrail_engine::{Engine, EngineError};
 
-use self::periods::Section;
+use self::context::Context;
+use self::sections::Section;
 use crate::args::{Cli, Command};
-use crate::output::{self, Format, Output, ProgressBar};
-
-pub struct Context {
-    pub engine: Engine,
-    pub out: Output,
-    debug: bool,
-}
+use crate::output::{Format, Output};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Order {
@@ -125,50 +119,4 @@ fn run_with_engine(cli: Cli) -> Result<ExitCode> {
     }?;
     context.out.flush()?;
     Ok(ExitCode::SUCCESS)
-}
-
-impl Context {
-    /// The snapshot lives until the process ends, which frees it faster than dropping would.
-    fn refresh_quietly(&self) -> &'static Snapshot {
-        let started = Instant::now();
-        let snapshot = Box::leak(Box::new(self.engine.refresh(&ProgressBar::new())));
-        if self.debug {
-            let (found, read, settled) = (snapshot.files_found(), snapshot.files_read, &snapshot.usage.settled);
-            let (calls, dropped) = (settled.calls.len(), settled.dropped.len());
-            eprintln!(
-                "{found} files found, {read} read; {calls} records count, {dropped} dropped; {:.1?}",
-                started.elapsed()
-            );
-        }
-        snapshot
-    }
-
-    /// Also warns of whatever casts doubt on the answer.
-    fn refresh(&self) -> &'static Snapshot {
-        let snapshot = self.refresh_quietly();
-        output::warnings(&snapshot.warnings(&self.engine.filter));
-        snapshot
-    }
-
-    /// The same, or with `--team` as much of the server's as `detail` needs.
-    fn ask(&self, detail: Detail) -> Result<&'static Snapshot> {
-        if !self.engine.is_team() {
-            return Ok(self.refresh());
-        }
-        let snapshot = Box::leak(Box::new(self.engine.snapshot(detail)?));
-        output::warnings(&snapshot.warnings(&self.engine.filter));
-        Ok(snapshot)
-    }
-
-    fn refuse_filters_but_agent(&self, cause: &str) -> Result<()> {
-        let filter = &self.engine.filter;
-        if filter.narrows_beyond_agent_and_project() || !filter.projects.is_empty() {
-            return Err(EngineError::WrongCall(format!("{cause}, so it takes no filter but --agent")).into());
-        }
-        Ok(())
-    }
-
-    fn short_path(&self, path: &str) -> String {
-        self.engine.short_path(path)
-    }
 }

@@ -4,18 +4,16 @@ use std::io;
 
 use anyhow::Result;
 use itertools::Itertools;
-use pawtrail_engine::Detail;
 use pawtrail_engine::report::{Part, Row, Sums};
-use pawtrail_engine::{Limits, Overview};
+use pawtrail_engine::{Detail, Limits, Overview};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::usage_table;
-use super::{Context, limits};
+use super::gauges::{self, BAR_WIDTH, bar};
+use super::{Context, usage_table};
 use crate::output::{ACCENT, BOLD, CAUTION, Cell, Column, DIM, Format, Table, text};
 
 const TOP: usize = 4;
-pub const BAR_WIDTH: usize = 20;
 
 pub fn run(context: &mut Context) -> Result<()> {
     let snapshot = context.ask(Detail::Overview)?;
@@ -129,21 +127,16 @@ fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
     context.out.note(DIM, "Cost is list value: what the API would charge, not your bill.")
 }
 
-pub fn bar(share: f64) -> String {
-    let filled = ((share * BAR_WIDTH as f64).ceil() as usize).min(BAR_WIDTH);
-    format!("{ACCENT}{}{ACCENT:#}{DIM}{}{DIM:#}", "█".repeat(filled), "·".repeat(BAR_WIDTH - filled))
-}
-
 fn draw_limits(context: &mut Context, Limits { quotas, budgets, .. }: &Limits) -> io::Result<()> {
     let mut running = quotas.iter().filter(|quota| !quota.expired).peekable();
     if running.peek().is_some() {
         context.out.line(format_args!("\n{BOLD}Quotas{BOLD:#}"))?;
-        limits::draw_quotas(context, running)?;
+        gauges::draw_quotas(context, running)?;
     }
     let mut pressing = budgets.iter().filter(|budget| budget.needs_attention()).peekable();
     if pressing.peek().is_some() {
         context.out.line(format_args!("\n{BOLD}Budgets{BOLD:#}"))?;
-        limits::draw_budgets(context, pressing)?;
+        gauges::draw_budgets(context, pressing)?;
     }
     Ok(())
 }

@@ -6,8 +6,7 @@ use pawtrail_engine::model::Role;
 use pawtrail_engine::{Archive, EngineError};
 use serde_json::{Value, json};
 
-use super::sessions::time_cell;
-use super::{Context, archive};
+use super::Context;
 use crate::args::one_of;
 use crate::output::{ACCENT, CAUTION, Cell, Column, DIM, Format, ProgressBar, Table, text};
 
@@ -86,7 +85,7 @@ fn table(context: &Context, hits: &[Hit]) -> Table {
     ];
     let mut table = Table::new(columns.map(|(title, key)| Column::label(title, key)));
     for Hit { entry, snippet } in hits {
-        let (thread, time) = (entry.thread, time_cell(context, entry.at, "%Y-%m-%d %H:%M"));
+        let (thread, time) = (entry.thread, context.time_cell(entry.at, "%Y-%m-%d %H:%M"));
         let (agent, session, project) =
             (Cell::text(&thread.agent), Cell::text(&thread.session), Cell::or_unknown(thread.project.as_ref()));
         table.row([time, agent, session, project, Cell::text(entry.role), Cell::text(&snippet.text)]);
@@ -106,7 +105,7 @@ fn draw(
         (text::printable(ids.shown(&thread.session)), context.engine.calendar.format(entry.at, "%Y-%m-%d %H:%M"));
     let title =
         titles.get(thread.agent.as_str(), &thread.session).map(|title| format!(" · {title}")).unwrap_or_default();
-    let about = text::printable(&format!("{time}  {}{title}", archive::place(archive, thread))).into_owned();
+    let about = text::printable(&format!("{time}  {}{title}", archive.place(thread))).into_owned();
     context.out.line(format_args!(
         "{ACCENT}{id}{ACCENT:#}  {DIM}{}{DIM:#}",
         text::shortened(&about, width.saturating_sub(id.len() + 2))

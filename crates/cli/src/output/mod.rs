@@ -2,6 +2,8 @@
 
 pub mod diff;
 mod fit;
+mod json;
+mod messages;
 mod progress;
 mod table;
 
@@ -11,14 +13,16 @@ use std::process::{Command, Stdio};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use clap::ValueEnum;
-pub use pawtrail_engine::text;
-pub use progress::ProgressBar;
 use serde::Serialize;
-use serde_json::Value;
-use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
-pub use table::{Cell, Column, Table, as_csv_text};
+use serde_json::ser::{CompactFormatter, PrettyFormatter};
 
 use crate::args::Display;
+
+pub use json::json_writer;
+pub use messages::{error, new_warnings, notice, warning, warnings};
+pub use pawtrail_engine::text;
+pub use progress::ProgressBar;
+pub use table::{Cell, Column, Table, as_csv_text};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -69,23 +73,11 @@ impl Output {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.json_by(PrettyFormatter::new(), value)
+        json::write(&mut self.writer, PrettyFormatter::new(), value, self.shows_cost)
     }
 
     pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
-        self.json_by(CompactFormatter, value)
-    }
-
-    fn json_by(&mut self, formatter: impl Formatter, value: &impl Serialize) -> io::Result<()> {
-        let mut serializer = serde_json::Serializer::with_formatter(EscapeControls(&mut self.writer), formatter);
-        if self.shows_cost {
-            value.serialize(&mut serializer)?;
-        } else {
-            let mut value = serde_json::to_value(value)?;
-            remove_costs(&mut value);
-            value.serialize(&mut serializer)?;
-        }
-        writeln!(self.writer)
+        json::write(&mut self.writer, CompactFormatter, value, self.shows_cost)
     }
 
     pub fn table(&mut self, mut table: Table) -> io::Result<()> {
@@ -137,71 +129,5 @@ impl Output {
 
     pub fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()
-    }
-}
-
-pub fn warning(message: &str) {
-    let _ = writeln!(anstream::stderr(), "{CAUTION}warning:{CAUTION:#} {}", text::printable(message));
-}
-
-/// Only the first few, since one cause often has many.
-pub fn warnings(messages: &[String]) {
-    const MOST_SHOWN: usize = 5;
-    messages.iter().take(MOST_SHOWN).for_each(|message| warning(message));
-    if let Some(more @ 1..) = messages.len().checked_sub(MOST_SHOWN) {
-        warning(&format!("and {} more; `pawtrail agents` lists them", text::count(more as u64)));
-    }
-}
-
-/// For work that repeats: only those that the round before did not have.
-pub fn new_warnings(messages: Vec<String>, before: &mut Vec<String>) {
-    warnings(&messages.iter().filter(|message| !before.contains(message)).cloned().collect::<Vec<_>>());
-    *before = messages;
-}
-
-pub fn notice(message: &str) {
-    let _ = writeln!(anstream::stderr(), "{DIM}{}{DIM:#}", text::wrapped(&text::printable(message), 80).join("\n"));
-}
-
-/// Standard output, for JSON that is written piece by piece.
-pub fn json_writer() -> impl Write {
-    EscapeControls(BufWriter::with_capacity(64 << 10, io::stdout().lock()))
-}
-
-pub fn error(message: &str) {
-    let message = pawtrail_engine::server::Address::masked(message);
-    let lines: Vec<_> = message.lines().map(text::printable).collect();
-    let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {}", lines.join("\n"));
-}
-
-fn remove_costs(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|key, _| {
-                !(key.contains("Cost") || ["cost", "plan", "pricing"].iter().any(|start| key.starts_with(start)))
-            });
-            fields.values_mut().for_each(remove_costs);
-        }
-        Value::Array(items) => items.iter_mut().for_each(remove_costs),
-        _ => {}
-    }
-}
-
-/// JSON escapes the first 32 control characters, but not U+0080 to U+009F, which some terminals obey too.
-struct EscapeControls<W>(W);
-
-impl<W: Write> Write for EscapeControls<W> {
-    fn write(&mut self, mut bytes: &[u8]) -> io::Result<usize> {
-        let length = bytes.len();
-        while let Some(place) = bytes.windows(2).position(|pair| matches!(pair, [0xc2, 0x80..=0x9f])) {
-            self.0.write_all(&bytes[..place])?;
-            write!(self.0, "\\u{:04x}", bytes[place + 1])?;
-            bytes = &bytes[place + 2..];
-        }
-        self.0.write_all(bytes).map(|()| length)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }

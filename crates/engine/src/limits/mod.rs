@@ -7,16 +7,16 @@ mod quotas;
 mod readings;
 
 use itertools::Itertools;
-use pawtrail_agents::Keeps;
 use pawtrail_model::{AgentId, Moment, Usd};
 use pawtrail_report::{Block, Filter};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::{Engine, Snapshot, text};
 
 pub(crate) use self::budgets::Budget;
 pub use self::budgets::{BudgetStatus, Period};
 pub use self::gauge::Gauge;
 pub use self::quotas::QuotaStatus;
-use crate::{Engine, Snapshot, text};
 
 pub(crate) const CLAUDE: &str = "claude";
 pub(crate) const BLOCK_LENGTH: i64 = 5 * Moment::HOUR;
@@ -103,10 +103,6 @@ impl Engine {
         // Budgets are the user's own, and a team's spending says nothing of them.
         let (budgets, warnings) = if self.is_team() { Default::default() } else { self.budgets(snapshot) };
         Limits { quotas: self.quotas(snapshot), budgets, block: None, warnings }
-    }
-
-    pub(crate) fn stores_no_counts(&self, agent: &str) -> bool {
-        self.agent(agent).is_ok_and(|agent| !agent.keeps.contains(&Keeps::Tokens))
     }
 }
 

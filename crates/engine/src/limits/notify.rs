@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::quotas::RESET_JITTER;
 use super::{Level, Limits};
-use crate::own_prices::write_whole;
+use crate::whole_file::write_whole;
 use crate::{Engine, EngineError, text};
 
 /// The highest threshold that one limit has reached in one period.

@@ -11,7 +11,7 @@ use pawtrail_model::{AgentId, Quota};
 use super::quotas::is_same_window;
 use super::{CLAUDE, QuotaStatus};
 use crate::Engine;
-use crate::own_prices::write_whole;
+use crate::whole_file::write_whole;
 
 /// Of each kind of window. Every status line reads them all.
 const FEWEST_KEPT: usize = 150;

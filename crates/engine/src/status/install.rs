@@ -7,7 +7,7 @@ use pawtrail_agents::Platform;
 use pawtrail_live::{Hooked, Hooks};
 use serde_json::{Value, json};
 
-use crate::own_prices::write_whole;
+use crate::whole_file::write_whole;
 use crate::{Engine, EngineError, whole_path};
 
 const KEY: &str = "statusLine";

@@ -8,12 +8,6 @@ use super::printable;
 use crate::Engine;
 
 impl Engine {
-    /// With `~` for the home.
-    pub fn short_path(&self, path: &str) -> String {
-        let below_home = std::path::Path::new(path).strip_prefix(self.home()).ok().filter(|_| self.is_own_home());
-        below_home.map_or_else(|| path.into(), |rest| format!("~{}{}", std::path::MAIN_SEPARATOR, rest.display()))
-    }
-
     /// The id itself for an agent that is not known here, such as another machine's plugin.
     pub fn agent_label<'a>(&self, id: &'a str) -> &'a str {
         self.agents.iter().find(|agent| agent.id == id).map_or(id, |agent| agent.label)

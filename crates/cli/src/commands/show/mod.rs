@@ -11,7 +11,7 @@ use pawtrail_engine::report::Sums;
 use pawtrail_engine::{Archive, EngineError, MessageReader, Said, Step, Transcript};
 use serde::Serialize;
 
-use super::{Context, archive};
+use super::Context;
 use crate::output::{Format, text};
 
 #[derive(Args)]
@@ -129,7 +129,7 @@ impl Layout<'_> {
             title: title.as_deref().map(|title| if self.masks { masked(title).into() } else { title.into() }),
             about: format!(
                 "{} · {} · {}",
-                archive::place(self.archive, thread),
+                self.archive.place(thread),
                 text::counted(turns.len() as u64, "turn"),
                 spent.summary
             ),

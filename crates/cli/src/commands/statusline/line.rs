@@ -11,7 +11,7 @@ use pawtrail_engine::{Field, QuotaStatus, Spending};
 use serde_json::{Value, json};
 
 use super::input::Input;
-use crate::commands::limits::style_of;
+use crate::commands::gauges::style_of;
 use crate::output::{BAD, CAUTION, GOOD, text};
 
 #[derive(Args)]

@@ -1,10 +1,13 @@
 //! Which sessions edited what.
 
-use itertools::Itertools;
-use pawtrail_history::{Entry, FileEdit, HistoryError, Text};
-use pawtrail_model::{AgentId, Edit, Moment};
+use std::path::Path;
 
-use crate::{Archive, EngineError};
+use itertools::Itertools;
+use pawtrail_history::{Entry, FileEdit, HistoryError, Text, normalised};
+use pawtrail_model::{AgentId, Edit, Moment};
+use pawtrail_report::Filter;
+
+use crate::{Archive, Engine, EngineError};
 
 pub struct EditedFile<'a> {
     pub path: &'a str,
@@ -37,6 +40,26 @@ impl<'a> EditedFile<'a> {
 
     pub fn agents(&self) -> Vec<&'a AgentId> {
         self.edits.iter().map(|edit| &edit.entry.thread.agent).sorted().dedup().collect()
+    }
+}
+
+impl Engine {
+    /// Edits at or below a path. A relative one that matches none from here stands for any path that ends so.
+    pub fn edits<'a>(&self, archive: &'a Archive, typed: Option<&str>) -> Result<Vec<FileEdit<'a>>, EngineError> {
+        let mut edits = archive.checked(archive.history.edits(&self.within(archive, &self.filter)))?;
+        let Some(typed) = typed else { return Ok(edits) };
+        let here = std::env::current_dir().unwrap_or_default();
+        let whole = normalised(&self.typed_path(typed.into()), here.to_str());
+        let real = Path::new(&whole).canonicalize().map(|real| real.to_string_lossy().into_owned());
+        let place = Filter { projects: [whole].into_iter().chain(real).collect(), ..Filter::default() };
+        let is_there = |edit: &FileEdit| place.takes_project(Some(&edit.path), None);
+        if edits.iter().any(is_there) || Path::new(typed).is_absolute() {
+            edits.retain(is_there);
+        } else {
+            let ending = format!("/{}/", normalised(typed, None).replace('\\', "/"));
+            edits.retain(|edit| format!("/{}/", edit.path.replace('\\', "/")).contains(&ending));
+        }
+        Ok(edits)
     }
 }
 

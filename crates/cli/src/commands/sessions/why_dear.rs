@@ -6,8 +6,7 @@ use pawtrail_engine::model::{Call, Moment};
 use pawtrail_engine::report::{CacheMisses, Figures, Sums, Usage};
 use serde_json::{Value, json};
 
-use super::sessions::time_cell;
-use super::{Context, usage_table};
+use crate::commands::{Context, usage_table};
 use crate::output::{BOLD, Cell, Column, DIM, Table, text};
 
 const SHOWN: usize = 5;
@@ -71,7 +70,7 @@ impl<'a> WhyDear<'a> {
                 Table::new([Column::label("Largest turns", ""), Column::name("", "")].into_iter().chain(figures()));
             for (at, prompt, sums) in turns {
                 table.row(
-                    [time_cell(context, *at, "%m-%d %H:%M"), Cell::or_unknown(prompt.as_ref())]
+                    [context.time_cell(*at, "%m-%d %H:%M"), Cell::or_unknown(prompt.as_ref())]
                         .into_iter()
                         .chain(cells(sums)),
                 );

@@ -7,7 +7,7 @@ use pawtrail_engine::server::{Address, Plan, Sent};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::Context;
+use crate::commands::Context;
 use crate::output::{Cell, Column, DIM, Format, Table, text};
 
 #[derive(Serialize)]
@@ -83,7 +83,7 @@ fn table(context: &Context, plan: &Plan) -> Table {
             let origin = records.origins[origin.index()].borrowed();
             let or_blank = |text: Option<&str>| text.map_or(Cell::Blank, Cell::text);
             table.row([
-                super::sessions::time_cell(context, at, "%Y-%m-%d %H:%M"),
+                context.time_cell(at, "%Y-%m-%d %H:%M"),
                 Cell::text(kind),
                 Cell::text(machine),
                 Cell::text(agent),

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use pawtrail_engine::{BundleOptions, Bundled, EngineError, ExportError};
 use serde_json::json;
 
-use super::Context;
+use crate::commands::Context;
 use crate::output::{self, Format, ProgressBar, text};
 
 pub fn run(context: &mut Context, file: &Path, options: BundleOptions) -> Result<()> {

@@ -1,39 +1,19 @@
-//! `export`: every call and message, in one shape for all agents.
+//! A call or a message, as one line of an export.
 
 use std::borrow::Cow;
-use std::io::Write;
-use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::ValueEnum;
 use pawtrail_engine::history::{Entry, Text, Titles, masked};
 use pawtrail_engine::model::{Call, Doubt, Edit, Grain, Role, Usd};
 use pawtrail_engine::report::Usage;
-use pawtrail_engine::{BundleOptions, EngineError};
 use serde::Serialize;
 
-use super::{Context, bundle};
-use crate::output::{Format, as_csv_text, text};
-
-#[derive(Args)]
-pub struct Arguments {
-    /// [default: both]
-    #[arg(long, ignore_case = true)]
-    only: Option<Kind>,
-    /// Write a bundle instead, which `import` reads: for another machine, or as a backup; - is standard output
-    #[arg(long, value_name = "FILE", conflicts_with = "only")]
-    bundle: Option<PathBuf>,
-    /// Put the conversations in the bundle too
-    #[arg(long, requires = "bundle")]
-    conversations: bool,
-    /// Leave keys, tokens and passwords in the text
-    #[arg(long)]
-    show_secrets: bool,
-}
+use crate::output::{as_csv_text, text};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+pub enum Kind {
     #[default]
     #[value(name = "calls")]
     Call,
@@ -44,7 +24,7 @@ enum Kind {
 /// A field that does not apply, or is not known, is null in JSON and empty in CSV.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Record<'a> {
+pub struct Record<'a> {
     r#type: Kind,
     key: String,
     at: String,
@@ -93,89 +73,8 @@ enum Edits {
     Cell(String),
 }
 
-pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    if let Some(file) = &arguments.bundle {
-        if context.engine.is_team() {
-            return Err(EngineError::wrong_call("a bundle holds one person's ledger, so it takes no --team").into());
-        }
-        let options = BundleOptions { conversations: arguments.conversations, shows_secrets: arguments.show_secrets };
-        return bundle::run(context, file, options);
-    }
-    let engine = &context.engine;
-    let wants_messages =
-        arguments.only.map_or(engine.history_is_on() && !engine.is_team(), |only| only == Kind::Message);
-    if wants_messages && engine.is_team() {
-        return Err(EngineError::wrong_call("the team's server holds only usage, and no messages").into());
-    }
-    let mut sheet = match context.out.format {
-        Format::Csv => Some(sheet_with_header()?),
-        Format::Table | Format::Json | Format::Jsonl => None,
-        _ => return Err(EngineError::wrong_call("export writes --format jsonl or csv").into()),
-    };
-    let usage = (arguments.only != Some(Kind::Message) && !engine.is_team()).then(|| &context.refresh().usage);
-    let archive = wants_messages.then(|| context.archive()).transpose()?;
-    let (engine, shows_cost) = (&context.engine, context.out.shows_cost);
-    let mut lines = crate::output::json_writer();
-    let mut write = |record: Record| -> Result<()> {
-        match &mut sheet {
-            Some(sheet) => sheet.serialize(record.for_a_spreadsheet()?).map_err(io_cause)?,
-            None => serde_json::to_writer(&mut lines, &record)
-                .map_err(std::io::Error::from)
-                .and_then(|()| writeln!(lines))?,
-        }
-        Ok(())
-    };
-    let mut write_calls = |usage: &Usage| {
-        usage
-            .records_in_order(&engine.filter)
-            .into_iter()
-            .try_for_each(|call| write(Record::of_call(usage, call, shows_cost)))
-    };
-    usage.map(&mut write_calls).transpose()?;
-    if engine.is_team() {
-        let mut warned = Vec::new();
-        engine.team_pages(|page| {
-            crate::output::new_warnings(page.warnings(&engine.filter), &mut warned);
-            write_calls(&page.usage)
-        })?;
-    }
-    if let Some(archive) = archive {
-        let (titles, mut text_of) = (archive.checked(archive.history.titles())?, archive.history.texts());
-        for session in engine.within(archive, &engine.filter).by_session() {
-            for entry in archive.checked(archive.history.entries(&session))? {
-                let record =
-                    Record::of_message(&entry, archive.checked(text_of(&entry))?, &titles, arguments.show_secrets);
-                write(Record { machine: borrowed(archive.machine(entry.thread)), ..record })?;
-            }
-        }
-    }
-    sheet.as_mut().map_or(Ok(()), csv::Writer::flush)?;
-    Ok(lines.flush()?)
-}
-
-/// The `csv` crate takes a header from the first record, and an export can have none.
-fn sheet_with_header() -> Result<csv::Writer<impl Write + use<>>> {
-    let mut sheet =
-        csv::WriterBuilder::new().has_headers(false).buffer_capacity(64 << 10).from_writer(std::io::stdout().lock());
-    let blank = serde_json::to_value(Record::default())?;
-    sheet.write_record(blank.as_object().into_iter().flat_map(|keys| keys.keys())).map_err(io_cause)?;
-    Ok(sheet)
-}
-
-/// Keeps a closed pipe recognisable.
-fn io_cause(error: csv::Error) -> std::io::Error {
-    match error.kind() {
-        csv::ErrorKind::Io(cause) => cause.kind().into(),
-        _ => error.into(),
-    }
-}
-
-fn borrowed(text: Option<&str>) -> Option<Cow<'_, str>> {
-    text.map(Cow::Borrowed)
-}
-
 impl<'a> Record<'a> {
-    fn of_call(usage: &'a Usage, call: &Call, shows_cost: bool) -> Self {
+    pub fn of_call(usage: &'a Usage, call: &Call, shows_cost: bool) -> Self {
         let (origin, tokens) = (usage.settled.origin(call.origin).borrowed(), call.tokens());
         let extras = call.extras().copied().unwrap_or_default();
         let known = |count| call.has_usage().then_some(count);
@@ -211,7 +110,13 @@ impl<'a> Record<'a> {
         }
     }
 
-    fn of_message(entry: &'a Entry, text: Text, titles: &'a Titles, shows_secrets: bool) -> Self {
+    pub fn of_message(
+        entry: &'a Entry,
+        machine: Option<&'a str>,
+        text: Text,
+        titles: &'a Titles,
+        shows_secrets: bool,
+    ) -> Self {
         let (thread, key) = (entry.thread, |key: u64| format!("{key:016x}"));
         let Text { body, edits, cut_bytes } = if shows_secrets { text } else { text.masked() };
         let title = titles.get(thread.agent.as_str(), &thread.session);
@@ -224,6 +129,7 @@ impl<'a> Record<'a> {
             subagent: borrowed(thread.subagent.as_deref()),
             project: borrowed(thread.project.as_deref()),
             branch: borrowed(thread.branch.as_deref()),
+            machine: borrowed(machine),
             title: title.map(|title| if shows_secrets { title.into() } else { masked(title) }),
             role: Some(entry.role),
             tool: borrowed(entry.tool.as_deref()),
@@ -236,7 +142,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    fn for_a_spreadsheet(mut self) -> Result<Self> {
+    pub fn for_a_spreadsheet(mut self) -> Result<Self> {
         let Self {
             agent, user, session, subagent, project, branch, machine, provider, model, title, tool, text, ..
         } = &mut self;
@@ -250,4 +156,8 @@ impl<'a> Record<'a> {
         }
         Ok(self)
     }
+}
+
+fn borrowed(text: Option<&str>) -> Option<Cow<'_, str>> {
+    text.map(Cow::Borrowed)
 }

@@ -1,6 +1,5 @@
 //! The watchdog: its runs, its daily schedule, and its line in a report.
 
-use std::path::Path;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
@@ -10,7 +9,7 @@ use pawtrail_model::{Content, Moment};
 use pawtrail_report::Filter;
 use pawtrail_watchdog::{Allowlist, Doubts, Filing, Growth, Job, Outcome, Scheduler, Sources, Watchdog};
 
-use crate::{Engine, EngineError, Snapshot};
+use crate::{Engine, EngineError, Snapshot, whole_path};
 
 /// What a snapshot needs to say whether a finding touches an answer.
 pub(crate) struct Watch {
@@ -105,12 +104,6 @@ impl Engine {
         let program = std::env::current_exe().map_err(|error| EngineError::Failure(error.to_string()))?;
         Ok(Job { program: whole_path(&program)?, arguments, variables: variables.collect() })
     }
-}
-
-/// As a scheduler needs it, which starts a job in another folder.
-pub fn whole_path(path: &Path) -> Result<String, EngineError> {
-    let whole = std::path::absolute(path).map_err(|error| EngineError::at(path, error))?;
-    whole.into_os_string().into_string().map_err(|_| EngineError::at(path, "a scheduler needs a path in UTF-8"))
 }
 
 impl From<pawtrail_watchdog::WatchdogError> for EngineError {

@@ -95,7 +95,7 @@ impl Model {
             Change::ShowAll => self.viewer.show_all(now)?,
             Change::Hide(key) => folder.hide(&key)?,
             Change::ForceIdle(key) => folder.force_idle(&key, now)?,
-            Change::Dismiss(key) => folder.dismiss_attention(&key, now)?,
+            Change::Dismiss(key) => folder.force_idle(&key, now)?,
             Change::Rename(key, label) => folder.rename(&key, &label)?,
             Change::Prune(session) => self.viewer.prune(&session)?,
             Change::Place(key, frame) => folder.save_frame(&key, frame)?,

@@ -3,6 +3,7 @@ use std::time::Duration;
 use pawtrail_model::Edit;
 use similar::{ChangeTag, TextDiff};
 
+const GAP: (char, String) = ('⋮', String::new());
 const CONTEXT_LINES: usize = 2;
 /// After this a diff is still right, only longer than it need be.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -13,7 +14,7 @@ pub fn lines(edit: &Edit) -> Vec<(char, String)> {
     let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&before, &after);
     let mut lines = Vec::new();
     for hunk in diff.grouped_ops(CONTEXT_LINES) {
-        lines.extend((!lines.is_empty()).then(|| ('⋮', String::new())));
+        lines.extend((!lines.is_empty()).then_some(GAP));
         for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
             let mark = match change.tag() {
                 ChangeTag::Delete => '-',
@@ -26,6 +27,15 @@ pub fn lines(edit: &Edit) -> Vec<(char, String)> {
     lines
 }
 
+/// Several edits to one file, with a gap between each two.
+pub fn lines_of_all(edits: &[Edit]) -> Vec<(char, String)> {
+    edits.iter().map(lines).collect::<Vec<_>>().join(&GAP)
+}
+
 pub fn text(edit: &Edit) -> String {
-    lines(edit).into_iter().map(|(mark, line)| format!("{mark}{line}\n")).collect()
+    joined(lines(edit))
+}
+
+pub(crate) fn joined(lines: Vec<(char, String)>) -> String {
+    lines.into_iter().map(|(mark, line)| format!("{mark}{line}\n")).collect()
 }

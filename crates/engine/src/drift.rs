@@ -60,12 +60,7 @@ impl Engine {
         sources: Option<&Sources>,
         filing: Option<&Filing>,
     ) -> Result<Outcome, EngineError> {
-        let Filter { time, models, projects, sessions, machines, .. } = &self.filter;
-        if *time != Filter::default().time
-            || [models, projects, sessions, machines].iter().any(|named| !named.is_empty())
-        {
-            return Err(EngineError::wrong_call("the watchdog checks the whole ledger; its only filter is --agent"));
-        }
+        self.refuse_filters_but_agent("the watchdog checks the whole ledger; its only filter is --agent")?;
         create_private_folder(&self.data_dir).map_err(|error| EngineError::at(&self.data_dir, error))?;
         let watchdog = Watchdog {
             usage: &snapshot.usage,

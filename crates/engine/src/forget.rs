@@ -1,9 +1,12 @@
 //! `forget`: first what would go, and then its removal.
 
-use foldhash::HashSet;
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use pawtrail_history::{Doomed, Within};
 use pawtrail_ledger::Ledger;
-use pawtrail_live::{SessionKey, agent_of};
+use pawtrail_live::{Mention, SessionKey, agent_of};
 use pawtrail_model::{AgentId, Call, DropReason, Moment, Name, OriginId, Settled};
 use pawtrail_report::{Filter, Sums, Usage};
 use pawtrail_scan::{Meter, repository_of};
@@ -15,7 +18,7 @@ pub struct Forgetting {
     filter: Filter,
     text: Option<(Archive, Doomed)>,
     usage: Option<(Snapshot, Elsewhere)>,
-    live: Vec<SessionKey>,
+    live: BTreeSet<SessionKey>,
     /// Those that stay, since a machine that the filter does not name holds them too.
     pub spared_messages: usize,
 }
@@ -117,9 +120,9 @@ impl Engine {
         let archived = archive.iter().flat_map(|archive| archive.threads.all()).map(|thread| thread.session.as_str());
         let counted =
             usage.iter().flat_map(|snapshot| &snapshot.usage.settled.origins).map(|origin| origin.session.as_str());
-        let mut live = if self.is_own_home() { self.live_folder().known_sessions() } else { Default::default() };
-        live.retain(|key| filter.takes_agent(&AgentId::new(agent_of(&key.origin))));
-        let known: Vec<_> = archived.chain(counted).chain(live.iter().map(|key| key.session.as_str())).collect();
+        let mut live = self.mentions_in_pet_folder();
+        live.retain(|it| filter.takes_agent(&AgentId::new(agent_of(&it.key.origin))));
+        let known: Vec<_> = archived.chain(counted).chain(live.iter().map(|it| it.key.session.as_str())).collect();
         if archive.is_some() || with_usage || !live.is_empty() {
             let whole_id = |start: &String| the_one_session(start, known.iter().copied()).map(String::from);
             (filter.sessions, filter.whole_ids) =
@@ -137,27 +140,42 @@ impl Engine {
             Ok::<_, EngineError>((archive, doomed))
         };
         let text = archive.map(doom).transpose()?;
-        let live = self.doomed_among(live.into_iter().collect(), text.as_ref().map(|(_, doomed)| doomed), &filter);
+        let live = self.doomed_among(live, text.as_ref().map(|(_, doomed)| doomed), &filter);
         let elsewhere = usage.as_ref().map(|snapshot| Elsewhere::of(&snapshot.usage.settled, &filter));
         Ok(Forgetting { text, usage: usage.zip(elsewhere), filter, live, spared_messages })
     }
 
+    fn mentions_in_pet_folder(&self) -> Vec<Mention> {
+        if self.is_own_home() { self.live_folder().mentions(self.now) } else { Vec::new() }
+    }
+
     /// The pet folder also holds sessions that the archive does not.
-    fn doomed_among(&self, mut live: Vec<SessionKey>, doomed: Option<&Doomed>, filter: &Filter) -> Vec<SessionKey> {
-        let archived = doomed.iter().flat_map(|doomed| &doomed.sessions);
-        let archived: HashSet<_> = archived.map(|(_, id)| SessionKey::new("", id).session).collect();
+    fn doomed_among(&self, live: Vec<Mention>, doomed: Option<&Doomed>, filter: &Filter) -> BTreeSet<SessionKey> {
+        let archived = doomed.map(ids_in_pet_folder).unwrap_or_default();
         let takes_here = filter.takes_machine(self.machines().first().map(|machine| machine.name.as_str()));
-        let slices = self.live_folder().slices(self.now);
-        let matches = |key: &SessionKey| {
-            let slice = slices.iter().find(|slice| slice.key == *key);
-            let cwd = slice.and_then(|slice| slice.repo_root.as_deref());
-            let is_within = slice.and_then(|slice| slice.updated_at).is_some_and(|at| filter.time.contains(&at));
+        let folders = live.iter().filter_map(|it| it.cwd.clone()).unique();
+        let projects: HashMap<_, _> = folders.map(|cwd| (cwd.clone(), repository_of(&cwd, &self.host))).collect();
+        let matches = |Mention { key, cwd, at }: &Mention| {
             filter.takes_session(&key.session, None)
-                && filter.takes_project(cwd.map(|cwd| repository_of(cwd, &self.host)).as_deref(), cwd)
-                && (is_within || filter.time == Moment::ALWAYS)
+                && filter.takes_project(cwd.as_ref().map(|cwd| projects[cwd].as_str()), cwd.as_deref())
+                && at.map_or(filter.time == Moment::ALWAYS, |at| filter.time.contains(&at))
         };
-        live.retain(|key| takes_here && (archived.contains(&key.session) || matches(key)));
-        live
+        let doomed = live.into_iter().filter(|it| takes_here && (archived.contains(&it.key.session) || matches(it)));
+        doomed.map(|it| it.key).collect()
+    }
+
+    /// Removes what another machine has forgotten, and returns how many messages that is.
+    pub(crate) fn forget_messages(&self, keys: &[i64]) -> Result<usize, EngineError> {
+        let doomed = self.open_history()?.forget_keys(keys).map_err(|error| self.history_error(error))?;
+        if doomed.messages() > 0 {
+            let (ids, live) = (ids_in_pet_folder(&doomed), self.mentions_in_pet_folder().into_iter().map(|it| it.key));
+            self.forget_live(&live.filter(|key| ids.contains(&key.session)).collect())?;
+        }
+        Ok(doomed.messages())
+    }
+
+    fn forget_live(&self, sessions: &BTreeSet<SessionKey>) -> Result<(), EngineError> {
+        if sessions.is_empty() { Ok(()) } else { Ok(self.live_folder().forget(sessions)?) }
     }
 
     pub fn forget(&self, mut plan: Forgetting) -> Result<(), EngineError> {
@@ -177,6 +195,10 @@ impl Engine {
             Ledger::open(&self.data_dir).and_then(forget).map_err(|error| self.ledger_error(error))?;
             self.remove_excerpts(Moment::ALWAYS.end);
         }
-        Ok(self.live_folder().forget(&plan.live)?)
+        self.forget_live(&plan.live)
     }
+}
+
+fn ids_in_pet_folder(doomed: &Doomed) -> HashSet<String> {
+    doomed.sessions.iter().map(|(_, id)| SessionKey::new("", id).session).collect()
 }

@@ -1,7 +1,9 @@
 //! Configuration, and the one door for front ends.
 //!
 //! An [`Engine`] is built from [`Options`] and the user's config. [`Engine::refresh`] brings the ledger up to date and
-//! returns a [`Snapshot`], which answers every question about usage. Front ends only draw what they are given.
+//! returns a [`Snapshot`], which answers every question about usage, and [`Engine::archive`] does the same for an
+//! [`Archive`] of conversations. A [`Follower`] keeps both current for a front end that stays open. Front ends only draw
+//! what they are given, in the words of [`text`].
 
 mod agents;
 mod archive;
@@ -46,6 +48,7 @@ mod whole_file;
 pub use archive::Archive;
 pub use archive::files::{Change, EditedFile};
 pub use archive::said::{MessageReader, Said};
+pub use archive::tools::{Runs, ToolKey, ToolReport};
 pub use archive::transcript::{Step, Transcript, Turn};
 pub use bundle::{Bundle, BundleOptions, Bundled, ExportError, Merged};
 pub use calendar::parse_weekday;
@@ -68,9 +71,10 @@ pub use pawtrail_watchdog as watchdog;
 pub use plan::PlanValue;
 pub use resume::Resumption;
 pub use selection::Selection;
-pub use sessions::{SessionOrder, SessionRow};
+pub use sessions::{SessionOrder, SessionRow, main_project};
 pub use setup::{Engine, Options};
 pub use snapshot::{Snapshot, Warning};
 pub use status::{Field, RunningBlock, Spending, StatusConfig, StatusSession, StatusSetting, Template};
 pub use team::{Detail, Initialised, Pushed, Pusher};
+pub use whole_file::WholeFile;
 pub use {pawtrail_model as model, pawtrail_prices as prices, pawtrail_report as report};

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use pawtrail_ledger::create_private_folder;
-use pawtrail_prices::{Alias, Bucket, Catalogue, OwnPrice, OwnPrices, PriceList, Provenance, Resolution, fetch, genai};
+use pawtrail_prices::{
+    Alias, Bucket, Catalogue, OwnPrice, OwnPrices, PriceList, Provenance, Resolution, citable, fetch, genai,
+};
 use toml_edit::{InlineTable, Item, Table, value};
 
+use crate::whole_file::write_whole;
 use crate::{Engine, EngineError, config_text};
 
 impl Engine {
@@ -72,13 +74,16 @@ impl Engine {
     /// `source` is a URL or a file. The last good catalogue stays if this one is no good.
     pub fn update_prices(&self, source: Option<&str>) -> Result<Catalogue, EngineError> {
         let source = source.unwrap_or(genai::URL);
-        let json = match source.contains("://") {
-            true => fetch(source).map_err(|error| EngineError::Failure(error.to_string()))?,
-            false => config_text::read(source.as_ref()).map_err(|error| EngineError::at(source.as_ref(), error))?,
+        let (json, name) = match source.contains("://") {
+            true => (fetch(source).map_err(|error| EngineError::Failure(error.to_string()))?, citable(source)),
+            false => (
+                config_text::read(source.as_ref()).map_err(|error| EngineError::at(source.as_ref(), error))?,
+                source.into(),
+            ),
         };
-        let draft = genai::read(&json).map_err(|error| EngineError::at(source.as_ref(), error))?;
-        let catalogue = draft.finish(&Provenance { name: source.into(), fetched: self.now.timestamp() });
-        let stored = create_private_folder(&self.data_dir).and_then(|()| catalogue.store_in(&self.data_dir));
+        let draft = genai::read(&json).map_err(|error| EngineError::at(name.as_ref(), error))?;
+        let catalogue = draft.finish(&Provenance { name, fetched: self.now.timestamp() });
+        let stored = write_whole(&Catalogue::path_in(&self.data_dir), catalogue.text());
         stored.map_err(|error| EngineError::at(&self.data_dir, error))?;
         Ok(catalogue)
     }

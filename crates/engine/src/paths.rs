@@ -29,7 +29,7 @@ impl Engine {
     }
 
     /// A package manager's link on the `PATH` outlasts the file of one version that it leads to.
-    pub fn lasting_path(&self, program: &Path) -> PathBuf {
+    pub(crate) fn lasting_path(&self, program: &Path) -> PathBuf {
         let name = program.file_name().unwrap_or_default();
         let links = self.host.variable("PATH").into_iter().flat_map(env::split_paths).map(|folder| folder.join(name));
         let is_it =
@@ -38,8 +38,11 @@ impl Engine {
     }
 }
 
-/// As a scheduler needs it, which starts a job in another folder.
+/// For another program to hand back, perhaps from another folder.
 pub fn whole_path(path: &Path) -> Result<String, EngineError> {
     let whole = std::path::absolute(path).map_err(|error| EngineError::at(path, error))?;
-    whole.into_os_string().into_string().map_err(|_| EngineError::at(path, "a scheduler needs a path in UTF-8"))
+    whole
+        .into_os_string()
+        .into_string()
+        .map_err(|_| EngineError::at(path, "it must be written down, which takes a path in UTF-8"))
 }

@@ -43,6 +43,22 @@ impl Engine {
         })
     }
 
+    /// For a filter that comes after the start, when naming an agent no longer turns it on.
+    pub fn refuse_agents_that_are_off(&self, filter: &Filter) -> Result<(), EngineError> {
+        match filter.agents.iter().find(|agent| !self.is_switched_on(agent.as_str()) && !self.is_team()) {
+            Some(agent) => Err(EngineError::WrongCall(format!(
+                "{agent} is switched off in pawtrail's config, so its usage is unknown"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// `refusal` says why no other filter applies.
+    pub fn refuse_filters_but_agent(&self, refusal: &str) -> Result<(), EngineError> {
+        let is_plain = self.filter == Filter { agents: self.filter.agents.clone(), ..Filter::default() };
+        if is_plain { Ok(()) } else { Err(EngineError::wrong_call(refusal)) }
+    }
+
     pub fn with_filter(&self, filter: Filter) -> Self {
         Self { filter, ..self.clone() }
     }

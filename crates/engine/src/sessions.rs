@@ -32,6 +32,11 @@ pub enum SessionOrder {
     Title,
 }
 
+/// Where most of its cost fell.
+pub fn main_project<'a>(row: &Row<'a>) -> Option<&'a str> {
+    row.split_by(|part| part.project).into_iter().find_map(|(project, _)| project)
+}
+
 impl Engine {
     /// Without an archive there are no titles, and no sessions of agents that store no counts.
     pub fn sessions(
@@ -45,7 +50,7 @@ impl Engine {
                 agent: AgentId::new(row.key(0)?),
                 id: row.key(1)?.into(),
                 title: None,
-                project: row.split_by(|part| part.project).into_iter().find_map(|(project, _)| project).map(Name::new),
+                project: main_project(row).map(Name::new),
                 sums: row.sums,
                 last: row.sums.last()?,
             })

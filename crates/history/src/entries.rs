@@ -35,6 +35,10 @@ impl<'a> Within<'a> {
         self.chosen.iter().filter_map(|id| self.threads.get(*id))
     }
 
+    pub fn holds(&self, entry: &Entry) -> bool {
+        self.time.contains(&entry.at) && self.threads().any(|thread| std::ptr::eq(thread, entry.thread))
+    }
+
     pub fn retain(&mut self, keeps: impl Fn(&Thread) -> bool) {
         self.chosen.retain(|id| self.threads.get(*id).is_some_and(&keeps));
     }

@@ -7,6 +7,8 @@ use pawtrail_model::{AgentId, Name};
 use rusqlite::{Connection, Params, params};
 
 use crate::entries::IS_WITHIN;
+use crate::threads::name;
+use crate::titles::inheritable;
 use crate::{History, HistoryError, Result, Threads, Within, blocks};
 
 /// What forgetting would remove.
@@ -31,14 +33,14 @@ impl History {
         Ok(keys(&self.connection)?)
     }
 
-    /// Removes what another archive has forgotten, and returns how many messages that is.
-    pub fn forget_keys(&mut self, keys: &[i64]) -> Result<usize> {
+    /// Removes what another archive has forgotten, and returns what that was.
+    pub fn forget_keys(&mut self, keys: &[i64]) -> Result<Doomed> {
         let query = "SELECT id, thread FROM message WHERE key IN (SELECT value FROM json_each(?))";
         let doomed = self.doomed_by(query, [format!("[{}]", keys.iter().join(","))], &self.threads()?)?;
         if doomed.messages() > 0 {
             self.forget(&doomed)?;
         }
-        Ok(doomed.messages())
+        Ok(doomed)
     }
 
     /// A message goes with the session that it began in, and so from every fork too. Where that cannot be told, it
@@ -80,11 +82,11 @@ impl History {
         run("DELETE FROM co_owner WHERE message IN DOOMED")?;
         run("DELETE FROM holder WHERE message IN DOOMED")?;
         run("DELETE FROM message WHERE id IN DOOMED")?;
-        remove_titles(&transaction, doomed)?;
         transaction.execute_batch(
             "DELETE FROM thread WHERE id NOT IN (SELECT thread FROM message UNION SELECT thread FROM co_owner);
              UPDATE archive SET epoch = lower(hex(randomblob(16)))",
         )?;
+        remove_titles(&transaction, doomed)?;
         transaction.commit()?;
         // Earlier writes left old titles in pages that are free or half used.
         Ok(self.connection.execute_batch("VACUUM")?)
@@ -106,16 +108,28 @@ fn remove_texts(connection: &Connection, ids: &str, doomed: &HashSet<i64>) -> Re
     Ok(())
 }
 
-/// A fork's title is its parent's, perhaps with `(fork #1)` after it, or comes from a copied prompt.
+/// A fork's title is its parent's, or comes from a copied prompt.
 fn remove_titles(connection: &Connection, doomed: &Doomed) -> Result<()> {
-    const BLANK: &str = "UPDATE title SET text = '', rank = 3, at = NULL, prompt = NULL";
-    let own = "SELECT text FROM title WHERE agent = ?1 AND session = ?2 AND rank IN (1, 2)";
-    let of_forks = format!("{BLANK} WHERE agent = ?1 AND (text = ({own}) OR instr(text, ({own}) || ' (') = 1)");
-    for (agent, session) in &doomed.sessions {
-        let names = [agent.as_str(), session];
-        connection.prepare_cached(&of_forks)?.execute(names)?;
-        connection.prepare_cached("INSERT OR REPLACE INTO title VALUES (?, ?, '', 3, NULL, NULL)")?.execute(names)?;
+    let title = |row: &rusqlite::Row| {
+        Ok(((AgentId::new(row.get_ref(0)?.as_str()?), name(row, 1)?.unwrap_or_default()), row.get(2)?, row.get(3)?))
+    };
+    let mut statement = connection.prepare("SELECT agent, session, text, rank IN (1, 2) FROM title")?;
+    let titles: Vec<(_, String, bool)> = statement.query_map([], title)?.try_collect()?;
+    let given = titles.iter().filter(|(session, _, is_given)| *is_given && doomed.sessions.contains(session));
+    let given: HashSet<_> = given.map(|((agent, _), text, _)| (agent, text.as_str())).collect();
+    let forks = titles.iter().filter(|((agent, _), text, _)| inheritable(text).any(|it| given.contains(&(agent, it))));
+    let mut blank = connection.prepare("INSERT OR REPLACE INTO title VALUES (?, ?, '', 3, NULL, NULL)")?;
+    for (agent, session) in forks.map(|(session, ..)| session).chain(&doomed.sessions) {
+        blank.execute([agent.as_str(), session])?;
     }
-    connection.execute(&format!("{BLANK} WHERE prompt IN (SELECT key FROM forgotten)"), [])?;
+    connection.execute_batch(
+        "UPDATE title SET text = '', rank = 3, at = NULL, prompt = NULL WHERE prompt IN (SELECT key FROM forgotten)",
+    )?;
+    // A session with no message of its own is titled for another's, which may be among these.
+    let of_empty = "DELETE FROM title WHERE agent = ?1 AND rank < 3
+                    AND session NOT IN (SELECT session FROM thread WHERE agent = ?1)";
+    for agent in doomed.sessions.iter().map(|(agent, _)| agent).unique() {
+        connection.execute(of_empty, [agent.as_str()])?;
+    }
     Ok(())
 }

@@ -19,6 +19,7 @@ mod snippet;
 mod store;
 mod sync;
 mod threads;
+mod titles;
 mod words;
 
 use std::fs::File;
@@ -38,7 +39,8 @@ pub use secrets::masked;
 pub use snippet::Snippet;
 pub use store::Incoming;
 pub use sync::{Policy, Reading, Synced};
-pub use threads::{StoredTitle, Thread, Threads, Titles};
+pub use threads::{Thread, Threads};
+pub use titles::{StoredTitle, Titles};
 
 const SCHEMA: Schema =
     Schema { file_name: "history.db", migrations: &[include_str!("../migrations/01-conversations.sql")] };

@@ -36,21 +36,6 @@ impl Threads {
     }
 }
 
-#[derive(Default)]
-pub struct Titles(HashMap<(Name, Name), String>);
-
-pub struct StoredTitle {
-    pub text: String,
-    /// By the user or a model, and not just the start of the first prompt.
-    pub is_given: bool,
-}
-
-impl Titles {
-    pub fn get(&self, agent: &str, session: &str) -> Option<&str> {
-        self.0.get(&(agent.into(), session.into())).map(String::as_str)
-    }
-}
-
 pub(crate) fn name(row: &rusqlite::Row, column: usize) -> rusqlite::Result<Option<Name>> {
     Ok(row.get_ref(column)?.as_str_or_null()?.map(Name::new))
 }
@@ -80,19 +65,5 @@ impl History {
             threads.entry(id).and_modify(|thread| thread.session = session);
         }
         Ok(Threads(threads))
-    }
-
-    pub fn title_of(&self, agent: &str, session: &str) -> Result<Option<StoredTitle>> {
-        let query = "SELECT text, rank > 0 FROM title WHERE agent = ?1 AND session = ?2 AND text != ''";
-        let title = |row: &rusqlite::Row| Ok(StoredTitle { text: row.get(0)?, is_given: row.get(1)? });
-        Ok(self.connection.prepare_cached(query)?.query_map([agent, session], title)?.next().transpose()?)
-    }
-
-    pub fn titles(&self) -> Result<Titles> {
-        let title = |row: &rusqlite::Row| {
-            Ok(((name(row, 0)?.unwrap_or_default(), name(row, 1)?.unwrap_or_default()), row.get(2)?))
-        };
-        let mut statement = self.connection.prepare("SELECT agent, session, text FROM title WHERE text != ''")?;
-        Ok(Titles(statement.query_map([], title)?.collect::<rusqlite::Result<_>>()?))
     }
 }

@@ -1,14 +1,11 @@
 //! The only changes that a viewer makes to slices. Each touches one window's, since a rewrite makes a file fresh.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 use pawtrail_model::Moment;
 
 use crate::files::slice::newest;
 use crate::json_file::{Fields, JsonFile, Object, stamp};
-use crate::key::Kind;
-use crate::{Folder, Result, SessionKey, Slice, State, WindowKey};
+use crate::{Folder, Result, Slice, State, WindowKey};
 
 fn make_idle(slice: &Slice, file: &mut Object) {
     file.put("activity_state", Some(State::Idle.to_string()));
@@ -17,13 +14,9 @@ fn make_idle(slice: &Slice, file: &mut Object) {
 }
 
 impl Folder {
-    /// For a turn whose end no hook reported. A stale slice is left alone.
+    /// For a bubble that the user closes, or a turn whose end no hook reported. A stale slice is left alone.
     pub fn force_idle(&self, window: &WindowKey, now: Moment) -> Result {
         self.write_back(window, || self.fresh_slices(now), make_idle)
-    }
-
-    pub fn dismiss_attention(&self, window: &WindowKey, now: Moment) -> Result {
-        self.force_idle(window, now)
     }
 
     /// The one write-back that also takes a stale slice, which comes back idle.
@@ -57,29 +50,5 @@ impl Folder {
             }
         }
         Ok(())
-    }
-
-    pub(crate) fn prune(&self, session: &SessionKey) -> Result {
-        // First, so that no viewer finds the seat free before it knows why.
-        self.note_prune(&session.origin)?;
-        self.forget(std::slice::from_ref(session))?;
-        self.forget_window(&WindowKey::Session(session.clone()))
-    }
-
-    /// Those with a slice, a prompt or a title, of any age.
-    pub fn known_sessions(&self) -> BTreeSet<SessionKey> {
-        let keys = self.prompt_keys().into_iter().chain(self.labels().into_titled());
-        let sessions = keys.filter_map(|key| if let WindowKey::Session(session) = key { Some(session) } else { None });
-        let slices = self.entries().into_iter().filter(|entry| entry.kind == Kind::Slice);
-        sessions.chain(slices.map(|entry| entry.key)).collect()
-    }
-
-    /// Removes their slices, prompts, titles and names.
-    pub fn forget(&self, sessions: &[SessionKey]) -> Result {
-        let mut own =
-            self.entries().into_iter().filter(|entry| sessions.contains(&entry.key) && entry.kind == Kind::Slice);
-        own.try_for_each(|entry| JsonFile::at(entry.path).remove())?;
-        self.drop_prompts(|key, _| sessions.iter().any(|session| session.to_string() == key))?;
-        self.drop_labels(|key| sessions.contains(key))
     }
 }

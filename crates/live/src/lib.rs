@@ -2,7 +2,7 @@
 //!
 //! An agent's hook hands each event to [`Folder::record`], which leaves one [`Slice`] a session in a [`Folder`] that
 //! Codogotchi can share. A [`Viewer`] reads that folder once a second, and its pool decides which [`Window`]s exist.
-//! [`Hooks`] puts the hook into the agents' own settings. Nothing here reads a clock: every step is told the time.
+//! [`Hooks`] puts the hook into the agents' own settings. Every step is told the time; only the lock reads a clock.
 
 mod actions;
 mod agents;
@@ -15,6 +15,7 @@ mod json_file;
 mod key;
 mod logs;
 mod pool;
+mod removal;
 mod rpg;
 mod state;
 mod sweep;
@@ -39,6 +40,7 @@ pub use hook::Delivery;
 pub use install::{HookStatus, Hooks, Installed};
 pub use json_file::JsonFile;
 pub use key::{SessionKey, WindowKey};
+pub use removal::Mention;
 pub use rpg::{Health, Rpg};
 pub use state::State;
 pub use view::{Absence, Away, Mood, View, Window};

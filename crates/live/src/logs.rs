@@ -1,18 +1,20 @@
 //! Two logs for people to read: one line for each change that a viewer sees, and a heartbeat after a quiet hour.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pawtrail_model::Moment;
 use serde_json::{Value, json};
 
 use crate::files::sidecar::Sidecars;
 use crate::folder::age;
-use crate::json_file::{Fields, stamp};
-use crate::{Folder, SessionKey, Slice, State};
+use crate::json_file::{Fields, Object, absent, replace, stamp};
+use crate::{Folder, LiveError, Mention, Result, SessionKey, Slice, State};
 
+const STATES: &str = "state-transitions.log";
+const GATES: &str = "gate-transitions.log";
 const HEARTBEAT: i64 = Moment::HOUR;
 const LARGEST_LOG: u64 = 10 << 20;
 
@@ -34,7 +36,7 @@ struct Log {
 impl Logs {
     pub fn starting(now: Moment) -> Self {
         let log = |name| Log { name, last_line: now };
-        let (states, gates) = (log("state-transitions.log"), log("gate-transitions.log"));
+        let (states, gates) = (log(STATES), log(GATES));
         Self { states, gates, state: None, seen_gates: BTreeMap::new(), turn: None }
     }
 
@@ -80,6 +82,7 @@ fn transition(state: State, prev: State, slice: Option<&Slice>) -> Value {
         "state_schema_version": slice.schema,
         "updated_at": stamp(slice.updated_at),
         "source_origin": slice.key.origin,
+        "session_id": slice.key.session,
         "source_kind": slice.source_kind,
         "source_name": slice.source_name,
         "source_repo_root": slice.repo_root,
@@ -106,11 +109,47 @@ impl Log {
         }
         let path = folder.root().join(self.name);
         if fs::metadata(&path).is_ok_and(|metadata| metadata.len() > LARGEST_LOG) {
-            let _ = fs::rename(&path, path.with_added_extension("1"));
+            let _ = fs::rename(&path, older(&path));
         }
         let _ = open(&path).and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()));
         self.last_line = now;
     }
+}
+
+impl Folder {
+    fn logs(&self) -> impl Iterator<Item = PathBuf> {
+        [STATES, GATES].into_iter().map(|name| self.root().join(name)).flat_map(|path| [older(&path), path])
+    }
+
+    pub(crate) fn mentions_in_logs(&self) -> Vec<Mention> {
+        let logs: Vec<_> = self.logs().filter_map(|path| fs::read(path).ok()).collect();
+        logs.iter().flat_map(|log| lines(log)).filter_map(mention).collect()
+    }
+
+    pub(crate) fn drop_log_lines(&self, sessions: &BTreeSet<SessionKey>) -> Result {
+        let stays = |line: &&[u8]| mention(line).is_none_or(|mention| !sessions.contains(&mention.key));
+        let clear = |path: &Path| {
+            let log = fs::read(path).or_else(absent)?;
+            let left = lines(&log).filter(stays).collect::<Vec<_>>().concat();
+            if left.len() < log.len() { replace(path, &left, None) } else { Ok(()) }
+        };
+        self.logs().try_for_each(|path| clear(&path).map_err(|error| LiveError::at(&path, error)))
+    }
+}
+
+fn older(log: &Path) -> PathBuf {
+    log.with_added_extension("1")
+}
+
+fn lines(log: &[u8]) -> impl Iterator<Item = &[u8]> {
+    log.split_inclusive(|byte| *byte == b'\n')
+}
+
+fn mention(line: &[u8]) -> Option<Mention> {
+    let line: Object = serde_json::from_slice(line).ok()?;
+    let key =
+        SessionKey { origin: line.name("source_origin").or(line.name("origin"))?, session: line.name("session_id")? };
+    Some(Mention { key, cwd: line.name("source_repo_root"), at: line.moment("updated_at").or(line.moment("ts")) })
 }
 
 /// Commands are private text.

@@ -1,6 +1,6 @@
 //! Fits an answer to a model's context.
 
-use pawtrail_engine::history::masked;
+use pawtrail_engine::history::{Titles, masked};
 use pawtrail_engine::report::Sums;
 use pawtrail_engine::text::{self, Worth};
 use pawtrail_engine::{Archive, Engine, EngineError};
@@ -45,13 +45,18 @@ pub fn excerpt(whole: &str, bytes: usize) -> String {
     }
 }
 
+/// A title can tell of any part of its session, so the `server`'s own filters decide which are shown.
+pub fn titles(server: &Engine, archive: &Archive) -> Result<Titles, EngineError> {
+    archive.checked(archive.history.titles_within(&server.within(archive, &server.filter)))
+}
+
 pub fn title(title: Option<&str>) -> Option<String> {
     title.map(|title| excerpt(title, 200))
 }
 
 /// The part of a report's figures that a row needs.
 pub fn spent(sums: &Sums) -> Map<String, Value> {
-    let cost = matches!(Worth::of(sums), Worth::Dollars(_) | Worth::AtLeast(_)).then_some(sums.cost);
+    let cost = Worth::of(sums).amount();
     let tokens = (!text::lacks_counts(sums)).then(|| sums.tokens.total());
     let figures = [
         Some(("totalTokens", json!(tokens))),

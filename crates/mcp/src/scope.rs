@@ -40,11 +40,7 @@ impl Scope {
             machines: list(&self.machine).map(Into::into).collect(),
             ..Selection::default()
         })?;
-        if let Some(agent) =
-            asked.agents.iter().find(|agent| !engine.is_switched_on(agent.as_str()) && !engine.is_team())
-        {
-            return Err(EngineError::WrongCall(format!("{agent} is switched off in pawtrail's config")));
-        }
+        engine.refuse_agents_that_are_off(&asked)?;
         let mut narrowed = engine.clone();
         narrowed.filter = engine.filter.within(asked.time);
         let filter = &mut narrowed.filter;

@@ -26,8 +26,8 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn answer(self, engine: &Engine) -> Result<Value, EngineError> {
-        let (engine, roles) = (self.scope.narrow(engine, "")?, list_of(&self.role)?);
+    pub fn answer(self, server: &Engine) -> Result<Value, EngineError> {
+        let (engine, roles) = (self.scope.narrow(server, "")?, list_of(&self.role)?);
         let search = Search { text: &self.text, roles: &roles, tools: &[], limit: self.offset.saturating_add(HITS) };
         if search.is_empty() {
             return Err(EngineError::wrong_call("there is no text to look for"));
@@ -35,7 +35,7 @@ impl Question {
         let (archive, warnings) = answer::archive(&engine)?;
         let found =
             archive.checked(archive.history.search_masked(&search, &engine.within(&archive, &engine.filter)))?;
-        let titles = archive.checked(archive.history.titles())?;
+        let titles = answer::titles(server, &archive)?;
         let hits = found.hits.get(self.offset..).unwrap_or_default();
         let threads = hits.iter().map(|hit| hit.entry.thread).unique_by(|thread| (&thread.agent, &thread.session));
         let sessions = threads.map(|thread| {

@@ -64,7 +64,7 @@ impl Question {
             "session": id,
             "agent": transcript.thread.agent,
             "project": transcript.thread.project,
-            "title": answer::title(transcript.title.as_deref()),
+            "title": answer::title(answer::titles(engine, &archive)?.get(transcript.thread.agent.as_str(), &id)),
             "usage": transcript.sums.span.map(|_| answer::spent(&transcript.sums)),
             "messages": page.items,
             "nextOffset": page.next,

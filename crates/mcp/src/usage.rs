@@ -23,8 +23,8 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn answer(self, engine: &Engine) -> Result<Value, EngineError> {
-        let (engine, by) = (self.scope.narrow(engine, &self.model)?, list_of::<Dimension>(&self.by)?);
+    pub fn answer(self, server: &Engine) -> Result<Value, EngineError> {
+        let (engine, by) = (self.scope.narrow(server, &self.model)?, list_of::<Dimension>(&self.by)?);
         let by = by.into_iter().unique().collect_vec();
         let snapshot = engine.snapshot(Detail::By(&by))?;
         let mut report = snapshot.usage.report(&by, &engine.filter, &engine.calendar);
@@ -34,7 +34,7 @@ impl Question {
             Some(_) => report.rows.sort_by_key(Row::dearest_first),
         }
         let session = by.iter().position(|dimension| *dimension == Dimension::Session);
-        let titles = session.and_then(|_| engine.titles());
+        let titles = session.and_then(|_| server.titles_within_filter());
         let page = Page::of(&report.rows, self.offset, |row| {
             let key = |(place, dimension): (usize, &Dimension)| (dimension.to_string(), json!(row.key(place)));
             let mut described: Map<_, _> = by.iter().enumerate().map(key).collect();

@@ -10,8 +10,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -19,7 +18,6 @@ use serde::{Deserialize, Serialize};
 use crate::Entry;
 
 const EMBEDDED: &str = include_str!("../data/catalogue.tsv");
-const STORED_NAME: &str = "catalogue.tsv";
 
 pub struct Catalogue {
     lines: Cow<'static, str>,
@@ -51,19 +49,14 @@ impl Catalogue {
         Self { lines: EMBEDDED.into() }
     }
 
-    /// The one that `prices update` stored, unless this program came with a later one.
-    pub fn stored_in(folder: &Path) -> Option<Self> {
-        let stored = Self { lines: std::fs::read_to_string(folder.join(STORED_NAME)).ok()?.into() };
-        (stored.provenance().fetched >= Self::embedded().provenance().fetched).then_some(stored)
+    pub fn path_in(folder: &Path) -> PathBuf {
+        folder.join("catalogue.tsv")
     }
 
-    /// Replaces the stored catalogue whole or not at all.
-    pub fn store_in(&self, folder: &Path) -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(self.lines.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(folder.join(STORED_NAME))?;
-        Ok(())
+    /// The one that `prices update` stored, unless this program came with a later one.
+    pub fn stored_in(folder: &Path) -> Option<Self> {
+        let stored = Self { lines: std::fs::read_to_string(Self::path_in(folder)).ok()?.into() };
+        (stored.provenance().fetched >= Self::embedded().provenance().fetched).then_some(stored)
     }
 
     pub fn text(&self) -> &str {

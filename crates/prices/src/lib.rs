@@ -16,7 +16,7 @@ mod tariff;
 
 pub use catalogue::{Catalogue, CatalogueError, Draft, Provenance};
 pub use entry::{Bucket, Day, Entry, Period, Rate, Rates};
-pub use fetch::{FetchError, fetch};
+pub use fetch::{FetchError, citable, fetch};
 pub use ids::maker_of;
 pub use list::{Alias, Matched, OwnPrice, OwnPrices, PriceList, Resolution};
 pub use tariff::{AppliedRates, Cost, Pricer, Tariff, Unpriced};

@@ -64,11 +64,7 @@ impl<'a> View<'a> {
             }
             (filter.projects, filter.whole_projects) = (view.place.all(ONLY_PROJECT).map(Into::into).collect(), true);
         }
-        if let Some(agent) =
-            filter.agents.iter().find(|agent| !view.engine.is_switched_on(agent.as_str()) && !view.engine.is_team())
-        {
-            return Err(EngineError::WrongCall(format!("`{agent}` is switched off, so its usage is unknown")));
-        }
+        view.engine.refuse_agents_that_are_off(&filter)?;
         view.engine.filter = view.usage.narrowed_to_whole_ids(filter);
         Ok(view)
     }

@@ -15,7 +15,7 @@ pub struct Arguments {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    context.refuse_filters_but_agent("agents tells of whole stores")?;
+    context.engine.refuse_filters_but_agent("agents tells of whole stores, so it takes no filter but --agent")?;
     if let Some(id) = &arguments.id {
         context.engine.only_agent(id)?;
     }
@@ -105,7 +105,7 @@ fn describe(context: &mut Context, health: &AgentHealth) -> std::io::Result<()> 
     }
     for (path, exists) in &health.roots {
         let (style, mark) = if *exists { (GOOD, "found  ") } else { (DIM, "missing") };
-        let path = context.short_path(&path.to_string_lossy());
+        let path = context.engine.short_path(&path.to_string_lossy());
         context.out.line(format_args!("  {style}{mark}{style:#} {}", text::printable(&path)))?;
     }
     health.problems.iter().try_for_each(|problem| context.out.aside(CAUTION, &format!("  {problem}")))?;

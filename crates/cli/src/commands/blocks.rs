@@ -193,7 +193,7 @@ fn describe_running(context: &mut Context, block: &Block, limit: Option<u64>) ->
         sentences.push(format!("At {pace} tokens a minute, it would reach {tokens} tokens{cost}."));
     }
     if let Some(status) = limit.and_then(|limit| block.limit_status(limit)) {
-        sentences.push(format!("That is {:.0}% of {}.", status.percent_used, text::count(status.limit)));
+        sentences.push(format!("That is {} of {}.", text::percent(status.percent_used), text::count(status.limit)));
     }
     sentences.extend(
         block

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use pawtrail_engine::model::Moment;
-use pawtrail_engine::{Archive, Detail, Engine, EngineError, Snapshot};
+use pawtrail_engine::{Archive, Detail, Engine, Snapshot};
 
 use crate::output::{self, Cell, Output, ProgressBar};
 
@@ -45,18 +45,6 @@ impl Context {
         let snapshot = Box::leak(Box::new(self.engine.snapshot(detail)?));
         output::warnings(&snapshot.warnings(&self.engine.filter));
         Ok(snapshot)
-    }
-
-    pub fn refuse_filters_but_agent(&self, cause: &str) -> Result<()> {
-        let filter = &self.engine.filter;
-        if filter.narrows_beyond_agent_and_project() || !filter.projects.is_empty() {
-            return Err(EngineError::WrongCall(format!("{cause}, so it takes no filter but --agent")).into());
-        }
-        Ok(())
-    }
-
-    pub fn short_path(&self, path: &str) -> String {
-        self.engine.short_path(path)
     }
 
     /// Current, and after a word on what is copied if this is the first time.

@@ -56,14 +56,14 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
 }
 
 fn as_json(file: &EditedFile, changes: Option<Vec<&Change>>) -> Value {
-    let change = |Change { edit: FileEdit { entry, .. }, prompt, hunks }: &Change| {
+    let change = |change @ Change { edit: FileEdit { entry, .. }, prompt, .. }: &Change| {
         json!({
             "at": entry.at.to_string(),
             "agent": entry.thread.agent,
             "session": entry.thread.session,
             "subagent": entry.thread.subagent,
             "prompt": prompt,
-            "diff": hunks.iter().map(diff::text).join("⋮\n"),
+            "diff": change.diff(),
         })
     };
     let mut json = json!({
@@ -88,7 +88,8 @@ fn table_of_files(context: &Context, files: &[EditedFile]) -> Table {
         Column::label("By", "agent").dispensable(1),
     ]);
     for file in files {
-        let (last, path) = (file.last(), Cell::Short { shown: context.short_path(file.path), whole: file.path.into() });
+        let (last, path) =
+            (file.last(), Cell::Short { shown: context.engine.short_path(file.path), whole: file.path.into() });
         let counts = [file.edits.len() as u64, file.sessions()].map(Cell::Count);
         table.row(
             [path]
@@ -119,13 +120,13 @@ fn table_of_changes(context: &Context, changes: &[Change]) -> Table {
 fn draw(
     context: &mut Context,
     archive: &Archive,
-    Change { edit, prompt, hunks }: &Change,
+    change @ Change { edit, prompt, .. }: &Change,
     ids: &text::ShortIds,
 ) -> std::io::Result<()> {
     const MOST_LINES: usize = 30;
     let (thread, width) = (edit.entry.thread, context.out.width);
     let (time, path) =
-        (context.engine.calendar.format(edit.entry.at, "%Y-%m-%d %H:%M"), context.short_path(&edit.path));
+        (context.engine.calendar.format(edit.entry.at, "%Y-%m-%d %H:%M"), context.engine.short_path(&edit.path));
     let (id, place) = (text::printable(ids.shown(&thread.session)), archive.place(thread));
     context.out.line(format_args!("{BOLD}{}{BOLD:#}", text::printable(&path)))?;
     context.out.line(format_args!("{ACCENT}{id}{ACCENT:#}  {DIM}{time}  {}{DIM:#}", text::printable(&place)))?;
@@ -135,7 +136,7 @@ fn draw(
             text::shortened(&text::printable(prompt), width.saturating_sub(10))
         ))?;
     }
-    let lines = hunks.iter().flat_map(diff::lines).collect_vec();
+    let lines = change.diff_lines();
     for (mark, line) in lines.iter().take(MOST_LINES) {
         let style = diff::style(*mark);
         context.out.line(format_args!("  {style}{mark} {}{style:#}", text::code_line(line)))?;

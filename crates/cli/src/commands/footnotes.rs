@@ -33,7 +33,10 @@ impl Context {
             searched.iter().filter(|root| !filter.agents.is_empty() || BEST_KNOWN.contains(&root.agent.as_str()));
         let shown = telling.take(MOST_ROOTS).collect_vec();
         for root in &shown {
-            self.out.aside(DIM, &format!("  {:<10} {}", root.agent, self.short_path(&root.path.to_string_lossy())))?;
+            self.out.aside(
+                DIM,
+                &format!("  {:<10} {}", root.agent, self.engine.short_path(&root.path.to_string_lossy())),
+            )?;
         }
         if let more @ 1.. = searched.len() - shown.len() {
             let places = text::counted(more as u64, "other place");

@@ -75,7 +75,7 @@ fn change(context: &mut Context, hooks: &Hooks, agents: &[Hooked], installs: boo
     for &agent in agents {
         let outcome = if installs { hooks.install(agent) } else { hooks.uninstall(agent) };
         let status = hooks.status(agent);
-        let file = context.short_path(&status.file.to_string_lossy());
+        let file = context.engine.short_path(&status.file.to_string_lossy());
         changed_files.extend(matches!(outcome, Ok(true)).then(|| status.file.clone()));
         // The two Copilots share a file.
         let done = match (outcome, changed_files.contains(&status.file), installs) {
@@ -145,7 +145,7 @@ fn show(context: &mut Context, statuses: &[HookStatus]) -> Result<()> {
                 Cell::text(if status.is_detected { "yes" } else { "no" }),
                 Cell::text(status.installed),
                 status.last_event.map_or(Cell::Unknown, ago),
-                Cell::text(context.short_path(&status.file.to_string_lossy())),
+                Cell::text(context.engine.short_path(&status.file.to_string_lossy())),
             ],
         );
     }

@@ -51,7 +51,7 @@ fn as_json(overview: &Overview, warnings: Vec<String>) -> Value {
         "month": overview.month.figures(),
         "totals": overview.all_time.figures(),
         "planCost": overview.plan.map(|plan| plan.price),
-        "planListValue": overview.plan.map(|plan| plan.list_value),
+        "planListValue": overview.plan.and_then(|plan| plan.list_value.amount()),
         "days": overview.days.iter().map(day).collect_vec(),
         "agents": top("agent", |part| Some(part.agent.as_str())),
         "models": top("model", |part| part.model),
@@ -90,10 +90,10 @@ fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
         ))?;
     }
     if let Some(plan) = overview.plan.filter(|_| context.out.shows_cost) {
-        let (price, value) = (text::dollars(plan.price), text::dollars(plan.list_value));
-        context
-            .out
-            .line(format_args!("\nPlans cost {price} a month, and this month's calls on them list at {value}."))?;
+        let value =
+            plan.list_value.amount().map_or("have no known value".into(), |_| format!("list at {}", plan.list_value));
+        let price = text::dollars(plan.price);
+        context.out.line(format_args!("\nPlans cost {price} a month, and this month's calls on them {value}."))?;
     }
 
     let (when, row) = if overview.month.sums.span.is_some() {
@@ -116,15 +116,18 @@ fn draw(context: &mut Context, overview: &Overview) -> io::Result<()> {
             let padding = " ".repeat(name_width.saturating_sub(name.width()));
             let bar = if has_room { bar(size(&entry.sums) / size(&row.sums)) } else { String::new() };
             let (figure, tokens) = (figure(&entry.sums), text::short_count(entry.sums.tokens.total()));
-            let (figure, tokens) =
-                if entry.sums.tokens.is_zero() { ("–".into(), "–".into()) } else { (figure, tokens) };
+            let (figure, tokens) = if entry.sums.tokens.is_zero() {
+                (text::UNKNOWN.into(), text::UNKNOWN.into())
+            } else {
+                (figure, tokens)
+            };
             let tokens = if by_cost { format!("  {DIM}{tokens:>6}{DIM:#}") } else { String::new() };
             context.out.line(format_args!("  {name}{padding}  {bar} {figure:>10}{tokens}"))?;
         }
     }
     draw_limits(context, &overview.limits)?;
     context.out.line("")?;
-    context.out.note(DIM, "Cost is list value: what the API would charge, not your bill.")
+    context.out.note(DIM, text::ABOUT_COST)
 }
 
 fn draw_limits(context: &mut Context, Limits { quotas, budgets, .. }: &Limits) -> io::Result<()> {

@@ -5,6 +5,7 @@ use clap::{Args, value_parser};
 use jiff::ToSpan;
 use pawtrail_engine::model::{AgentId, Usd};
 use pawtrail_engine::report::{Report, Row, Unit};
+use pawtrail_engine::text::Worth;
 use pawtrail_engine::{EngineError, PlanValue};
 use serde::Serialize;
 
@@ -37,7 +38,7 @@ pub struct Period<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     plan_cost: Option<Usd>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    plan_list_value: Option<Usd>,
+    plan_list_value: Option<Option<Usd>>,
     metadata: Metadata<'a>,
 }
 
@@ -87,7 +88,7 @@ impl View<'_> {
             row: JsonRow::new(row),
             agents: self.layout.by_agent.then(|| ccusage_json::by_agent(row)),
             plan_cost: plan.map(|plan| plan.price),
-            plan_list_value: plan.map(|plan| plan.list_value),
+            plan_list_value: plan.map(|plan| plan.list_value.amount()),
             metadata: Metadata { agents: row.distinct(|part| part.agent), first_day, last_day },
         }
     }
@@ -113,8 +114,9 @@ impl View<'_> {
                 self.days(row).filter(|_| self.unit == Unit::Month && has_billing_day).map(|(first, _)| first);
             let label = Cell::or_unknown(first_day.as_deref().or(row.key(0)));
             let plan = self.plan_value(row).map(|plan| {
+                let sign = if matches!(plan.list_value, Worth::AtLeast(_)) { "≥" } else { "" };
                 let multiple =
-                    |times: f64| Cell::Short { shown: format!("{times:.1}×"), whole: format!("{times:.4}") };
+                    |times: f64| Cell::Short { shown: format!("{sign}{times:.1}×"), whole: format!("{times:.4}") };
                 [Cell::Dollars(plan.price), plan.multiple().map_or(Cell::Unknown, multiple)]
             });
             let figures = usage_table::cells(&row.sums).into_iter().chain(plan.into_iter().flatten());

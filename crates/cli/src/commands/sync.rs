@@ -13,7 +13,7 @@ pub struct Arguments {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    context.refuse_filters_but_agent("sync reads all that is new")?;
+    context.engine.refuse_filters_but_agent("sync reads all that is new, so it takes no filter but --agent")?;
     context.announce_first_copy();
     // Watching starts first, so that nothing written during the first sync is missed.
     let watch = arguments.watch.then(|| context.engine.watch_stores()).transpose()?;

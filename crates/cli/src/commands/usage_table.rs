@@ -33,14 +33,13 @@ pub fn columns(totals: &Sums) -> [Column; 16] {
 pub fn cells(sums: &Sums) -> [Cell; 16] {
     let Sums { tokens, extras, .. } = sums;
     let known = |count| if text::lacks_counts(sums) { Cell::Unknown } else { Cell::Count(count) };
-    let if_any = |count: u64, cell: Cell| if count > 0 { cell } else { Cell::Blank };
     [
-        if text::lacks_calls(sums) { Cell::Unknown } else { Cell::Count(sums.calls) },
+        calls(sums),
         known(tokens.input),
         known(tokens.output),
         known(tokens.cache_write),
         known(tokens.cache_read),
-        known(tokens.total()),
+        self::tokens(sums),
         cost(sums),
         known(sums.unpriced_tokens),
         known(tokens.cache_write_1h),
@@ -49,9 +48,17 @@ pub fn cells(sums: &Sums) -> [Cell; 16] {
         Cell::Count(extras.web_searches),
         if extras.reported.cost > Usd::ZERO { Cell::Dollars(extras.reported.cost) } else { Cell::Blank },
         extras.yuan().map_or(Cell::Blank, Cell::text),
-        if_any(extras.microcredits, Cell::text(extras.microcredits as f64 / 1e6)),
-        if_any(extras.unsplit_tokens, Cell::Count(extras.unsplit_tokens)),
+        extras.credits().map_or(Cell::Blank, Cell::text),
+        if extras.unsplit_tokens > 0 { Cell::Count(extras.unsplit_tokens) } else { Cell::Blank },
     ]
+}
+
+pub fn calls(sums: &Sums) -> Cell {
+    if text::lacks_calls(sums) { Cell::Unknown } else { Cell::Count(sums.calls) }
+}
+
+pub fn tokens(sums: &Sums) -> Cell {
+    if text::lacks_counts(sums) { Cell::Unknown } else { Cell::Count(sums.tokens.total()) }
 }
 
 pub fn cost(sums: &Sums) -> Cell {

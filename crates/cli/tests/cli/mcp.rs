@@ -222,3 +222,56 @@ fn a_wrong_question_is_told_why() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_title_is_shown_only_if_the_servers_filters_take_all_that_it_tells_of() {
+    let later = 30 * 24 * 60;
+    let title = |session: &str, text: &str| json!({ "type": "ai-title", "aiTitle": text, "sessionId": session });
+    let home = Home::new();
+    for (session, first, text, given) in [
+        ("prompted", 0, "zanzibar", None),
+        ("titled", 0, "hello", Some("zanzibar plans")),
+        ("fork", later, "hello", Some("zanzibar plans (fork #1)")),
+        ("recent", later, "heron", None),
+        ("renamed", later, "hello", Some("heron plans")),
+    ] {
+        let lines = [
+            claude::user(&format!("{session}-p"), first, text),
+            claude::user(&format!("{session}-q"), later + 1, "otter"),
+            claude::answer(session, later + 2, [1, 0, 0, 1]),
+        ];
+        let lines =
+            lines.map(|line| line.with("sessionId", session)).into_iter().chain(given.map(|it| title(session, it)));
+        home.log(format!(".claude/projects/-home-ada-shop/{session}.jsonl"), &lines.collect::<Vec<_>>());
+    }
+    let since = &time(later)[..10];
+    for (options, hidden) in [(String::new(), 0), (format!("--since {since}"), 3)] {
+        let client = Client::of(&home, &options);
+        let found = client.call("search", json!({ "text": "otter", "since": since }))["sessions"].take();
+        let counted = client.call("usage", json!({ "by": "session", "since": since }))["rows"].take();
+        let read = ["prompted", "titled", "fork", "recent", "renamed"]
+            .map(|id| client.call("session", json!({ "session": id })));
+        for rows in [found, counted, json!(read)] {
+            let with =
+                |word| rows.as_array().unwrap().iter().filter(|row| row["title"].to_string().contains(word)).count();
+            assert_eq!([with("zanzibar"), with("heron"), with("null")], [3 - hidden, 2, hidden], "{options}: {rows}");
+        }
+    }
+}
+
+#[test]
+fn a_files_pages_hold_every_change_once_and_no_prompt_from_another_project() {
+    let edit = |minute: i64| {
+        let input = json!({ "file_path": "/home/ada/shop/a.rs", "old_string": "a", "new_string": "b".repeat(minute as usize * 9) });
+        let call = json!([{ "type": "tool_use", "id": format!("t{minute}"), "name": "Edit", "input": input }]);
+        claude::answer(&format!("a{minute}"), minute, [1, 0, 0, 1]).with("message.content", call)
+    };
+    let prompt = claude::user("p", 0, "zanzibar").with("cwd", "/home/ada/blog");
+    let home = Home::new().with_log(claude::LOG, &[prompt].into_iter().chain((1..=120).map(edit)).collect::<Vec<_>>());
+    for (options, prompt) in [("", json!("zanzibar")), ("--project shop", Value::Null)] {
+        let pages = Client::of(&home, options).pages("file_history", json!({ "path": "a.rs" }));
+        let times: Vec<_> = all(&pages, "changes").map(|change| change["at"].as_str().unwrap()).collect();
+        assert!(times.len() == 120 && times.is_sorted_by(|later, earlier| later > earlier));
+        assert!(all(&pages, "changes").all(|change| change["prompt"] == prompt));
+    }
+}

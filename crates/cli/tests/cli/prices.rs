@@ -130,7 +130,7 @@ fn update_from_a_server(home: &Home, status: u16, body: String) -> crate::home::
         BufReader::new(&stream).lines().map(Result::unwrap).find(String::is_empty);
         write!(stream, "HTTP/1.1 {status} Said\r\nContent-Length: {}\r\n\r\n{body}", body.len())
     });
-    home.run(&format!("prices update --from http://{address}/data.json"))
+    home.run(&format!("prices update --from http://ada:hunter2@{address}/data.json?token=hunter3"))
 }
 
 #[test]
@@ -154,4 +154,14 @@ fn a_failed_update_keeps_the_last_good_rates() {
         assert!(run.status == 1 && run.stderr.contains(cause), "{}", run.stderr);
     }
     assert_eq!(price(&home, "claude-next"), "7");
+}
+
+#[test]
+fn a_mirrors_password_and_token_are_neither_shown_nor_kept() {
+    let home = Home::new();
+    let runs = [update_from_a_server(&home, 503, String::new()), update_from_a_server(&home, 200, catalogue(7))];
+    let said = runs.map(|run| run.stdout + &run.stderr).into_iter().chain([home.text("prices list gpt-next --json")]);
+    for text in said {
+        assert!(text.contains("/data.json") && !text.contains("hunter"), "{text}");
+    }
 }

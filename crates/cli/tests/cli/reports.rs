@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::home::{CONFIG, Home};
 use crate::stores::Edit;
-use crate::stores::claude::{LOG, answer};
+use crate::stores::claude::{LOG, MODEL, answer};
 
 /// Added up from the fixture's files.
 const FIXTURE_TOKENS: u64 = 1_480_260;
@@ -120,4 +120,22 @@ fn with_no_agent_it_says_where_it_looked_and_writes_nothing() {
         json!([{ "path": home.path(".codex"), "exists": false }])
     );
     assert!(home.files("").is_empty());
+}
+
+#[test]
+fn a_plans_value_is_unknown_or_a_lower_bound_where_calls_have_no_price_or_no_counts() {
+    let call = |id, model| answer(id, 0, [10_000_000, 0, 0, 0]).with("message.model", model);
+    let (priced, unpriced) = (call("a", MODEL), call("b", "new"));
+    for (calls, config, value, multiple) in [
+        (vec![&unpriced], "agents.claude.plan = 20", json!(null), "–"),
+        (vec![&priced], "agents.cursor.plan = 20", json!(null), "–"),
+        (vec![&priced, &unpriced], "agents.claude.plan = 20", json!(30.0), "≥1.5×"),
+        (vec![&priced], "agents.claude.plan = 10\nagents.cursor.plan = 10", json!(30.0), "≥1.5×"),
+    ] {
+        let home = Home::new().with_log(LOG, &calls.into_iter().cloned().collect::<Vec<_>>());
+        home.write(CONFIG, config);
+        assert_eq!(home.json("monthly")["monthly"][0].get("planListValue"), Some(&value), "{config}");
+        let table = home.text("monthly --compact");
+        assert!(table.lines().any(|line| line.contains("$20.00") && line.ends_with(multiple)), "{table}");
+    }
 }

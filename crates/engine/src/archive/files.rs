@@ -4,10 +4,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 use pawtrail_history::{Entry, FileEdit, HistoryError, Text, normalised};
-use pawtrail_model::{AgentId, Edit, Moment};
+use pawtrail_model::{AgentId, Edit};
 use pawtrail_report::Filter;
 
-use crate::{Archive, Engine, EngineError};
+use crate::{Archive, Engine, EngineError, diff};
 
 pub struct EditedFile<'a> {
     pub path: &'a str,
@@ -20,6 +20,16 @@ pub struct Change<'a> {
     pub edit: &'a FileEdit<'a>,
     pub prompt: Option<String>,
     pub hunks: Vec<Edit>,
+}
+
+impl Change<'_> {
+    pub fn diff_lines(&self) -> Vec<(char, String)> {
+        diff::lines_of_all(&self.hunks)
+    }
+
+    pub fn diff(&self) -> String {
+        diff::joined(self.diff_lines())
+    }
 }
 
 impl<'a> EditedFile<'a> {
@@ -65,14 +75,14 @@ impl Engine {
 
 impl Archive {
     pub fn changes<'a>(&self, edits: &'a [FileEdit<'a>]) -> Result<Vec<Change<'a>>, EngineError> {
-        self.changes_as(std::convert::identity, Moment::ALWAYS.start, edits)
+        self.changes_as(std::convert::identity, |_| true, edits)
     }
 
-    /// With each text passed through `prepare`, and no prompt from before `since`.
+    /// With each text passed through `prepare`, and only the prompts that it `may_show`.
     pub fn changes_as<'a>(
         &self,
         prepare: fn(Text) -> Text,
-        since: Moment,
+        may_show: impl Fn(&Entry) -> bool,
         edits: &'a [FileEdit<'a>],
     ) -> Result<Vec<Change<'a>>, EngineError> {
         let prompts = self.checked(self.history.prompts_before(edits.iter().map(|edit| &edit.entry), &self.threads))?;
@@ -81,7 +91,7 @@ impl Archive {
             let Text { edits: mut hunks, .. } = prepare(text_of(&edit.entry)?);
             hunks.retain(|hunk| hunk.path == edit.path);
             let prompt = prompt
-                .filter(|prompt| prompt.at >= since)
+                .filter(&may_show)
                 .map(|prompt| text_of(&prompt).map(prepare))
                 .transpose()?
                 .map(|prompt| prompt.body);

@@ -4,6 +4,7 @@ mod copying;
 pub mod files;
 pub mod said;
 mod titles;
+pub mod tools;
 pub mod transcript;
 mod within;
 
@@ -41,7 +42,7 @@ impl Archive {
     }
 
     /// The same, unless that is this one.
-    pub fn other_machine(&self, thread: &Thread) -> Option<&str> {
+    fn other_machine(&self, thread: &Thread) -> Option<&str> {
         self.machine(thread).filter(|name| *name != self.machines[0].name)
     }
 

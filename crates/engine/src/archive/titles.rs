@@ -17,6 +17,15 @@ impl Engine {
         self.history_is_in_use().then(|| stored().unwrap_or_default())
     }
 
+    /// The same, but for any that may tell of what the filter leaves out.
+    pub fn titles_within_filter(&self) -> Option<Titles> {
+        let stored = || {
+            let history = History::open(&self.data_dir, WAIT_FOR_TITLES)?;
+            history.titles_within(&self.within_threads(&history.threads()?, &self.filter))
+        };
+        self.history_is_in_use().then(|| stored().unwrap_or_default())
+    }
+
     /// For a few sessions, each by its agent and id, and without reading every title.
     pub(crate) fn titles_of<'a>(&self, sessions: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<Option<StoredTitle>> {
         let history =

@@ -1,5 +1,7 @@
 //! One session, turn by turn, with what each turn cost.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
 use itertools::Itertools;
 use pawtrail_history::{Entry, Thread};
@@ -32,6 +34,14 @@ pub enum Step<'a> {
         steps: Vec<Step<'a>>,
         sums: Sums,
     },
+}
+
+impl<'a> Transcript<'a> {
+    /// Those with usage, each with its number from 1.
+    pub fn dearest_turns(&self) -> Vec<(usize, &Turn<'a>)> {
+        let used = (1..).zip(&self.turns).filter(|(_, turn)| turn.sums.span.is_some());
+        used.sorted_by_key(|(_, turn)| Reverse((turn.sums.cost, turn.sums.tokens.total()))).collect()
+    }
 }
 
 impl Step<'_> {

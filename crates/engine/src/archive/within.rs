@@ -1,7 +1,7 @@
 //! Which of the archive's threads a filter takes.
 
 use foldhash::HashSet;
-use pawtrail_history::{Thread, Within};
+use pawtrail_history::{Thread, Threads, Within};
 use pawtrail_model::Name;
 use pawtrail_report::Filter;
 
@@ -11,9 +11,13 @@ use crate::{Archive, Engine, EngineError};
 impl Engine {
     /// The archive's side of a filter. Messages name no model, so a model stands for the sessions that used it.
     pub fn within<'a>(&self, archive: &'a Archive, filter: &Filter) -> Within<'a> {
+        self.within_threads(&archive.threads, filter)
+    }
+
+    pub(super) fn within_threads<'a>(&self, threads: &'a Threads, filter: &Filter) -> Within<'a> {
         let excluded = self.excluded_projects();
         let takes = self.thread_filter(filter);
-        Within::new(&archive.threads, filter.time.clone(), |thread| {
+        Within::new(threads, filter.time.clone(), |thread| {
             self.is_switched_on(thread.agent.as_str()) && !is_among(thread, &excluded) && takes(thread)
         })
     }

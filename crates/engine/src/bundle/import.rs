@@ -143,7 +143,7 @@ impl Engine {
         let failed = |error: HistoryError| self.history_error(error);
         let forgotten = &bundle.manifest.forgotten_messages;
         if !forgotten.is_empty() && self.history_path().exists() {
-            merged.removed_messages = self.open_history()?.forget_keys(forgotten).map_err(failed)? as u64;
+            merged.removed_messages = self.forget_messages(forgotten)? as u64;
         }
         if !bundle.has_conversations() {
             return Ok(());

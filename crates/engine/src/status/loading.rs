@@ -32,7 +32,7 @@ impl Engine {
             return Ok((excerpt, true));
         }
         let excerpt = self.new_excerpt(session, transcript, stamp);
-        let excerpt = excerpt.map_err(|error| EngineError::at(&Ledger::path(&self.data_dir), error))?;
+        let excerpt = excerpt.map_err(|error| self.ledger_error(error))?;
         if !excerpt.is_partial {
             // Without it, the next line only takes longer.
             let _ = create_private_folder(&self.status_folder()).and_then(|()| cache::store(&path, &excerpt));

@@ -1,9 +1,9 @@
 use std::thread;
 use std::time::Duration;
 
-use pawtrail_ledger::{Ledger, LedgerError};
+use pawtrail_ledger::LedgerError;
 use pawtrail_model::{Key, Name};
-use pawtrail_report::{Filter, project_name};
+use pawtrail_report::project_name;
 use pawtrail_team::{Address, Changes, Offer, Plan, Server, Source, scrubbed};
 
 use super::failure;
@@ -24,11 +24,9 @@ pub struct Pushed {
 impl Engine {
     /// Only a dry run can do without a server.
     pub fn pusher(&self, typed: Option<&str>, is_dry: bool) -> Result<Pusher, EngineError> {
-        if self.filter != (Filter { agents: self.filter.agents.clone(), ..Filter::default() }) {
-            return Err(EngineError::wrong_call(
-                "a push takes no filter but --agent, since what counts is decided over all times, models and projects",
-            ));
-        }
+        self.refuse_filters_but_agent(
+            "a push takes no filter but --agent, since what counts is decided over all times, models and projects",
+        )?;
         Ok(Pusher { address: if is_dry { self.named_server(typed)? } else { Some(self.server(typed)?) } })
     }
 
@@ -40,7 +38,7 @@ impl Engine {
                 "nothing was pushed, since the ledger there could not be written; --data-dir names another place",
             ));
         }
-        self.offer_of_ledger(snapshot).map_err(|error| EngineError::at(&Ledger::path(&self.data_dir), error))
+        self.offer_of_ledger(snapshot).map_err(|error| self.ledger_error(error))
     }
 
     fn offer_of_ledger(&self, snapshot: &Snapshot) -> Result<Offer, LedgerError> {

@@ -6,6 +6,7 @@ use pawtrail_report::Measure;
 
 use super::{count, exact_dollars, short_count, shortened};
 
+pub const ABOUT_COST: &str = "Cost is list value: what the API would charge, not your bill.";
 pub const ABOUT_HOOKS: &str =
     "After `pawtrail hooks install`, agents say here what they are doing and when they need you.";
 /// Quotes and lists nested deeper are drawn flat, since each level costs a pass over all that it holds.

@@ -91,7 +91,7 @@ pub fn figures_apart(Sums { extras, has_bare_cost, .. }: &Sums) -> Vec<(&'static
     let figures = [
         has_bare_cost.then(|| ("Reported by agents", dollars(extras.reported.cost))),
         extras.yuan().filter(|_| *has_bare_cost).map(|yuan| ("Reported in yuan", yuan.to_string())),
-        (extras.microcredits > 0).then(|| ("Credits", (extras.microcredits as f64 / 1e6).to_string())),
+        extras.credits().map(|credits| ("Credits", credits.to_string())),
         (extras.unsplit_tokens > 0).then(|| ("Unsplit tokens", short_count(extras.unsplit_tokens))),
     ];
     figures.into_iter().flatten().collect()

@@ -1,6 +1,7 @@
 //! Each file of the folder: what it means, its defaults, and how it is changed.
 
 pub mod app_state;
+mod askers;
 pub mod assignments;
 mod checked;
 pub mod config;

@@ -20,6 +20,8 @@ pub enum Event {
     /// Claude Code follows a request with a notice that says less.
     ApprovalNotice,
     Answered,
+    /// A subagent has an outcome for each of its calls. After one that was denied, Claude Code sends nothing else.
+    CallsSettled,
     DialogOpened,
     DialogClosed,
     Interrupted,
@@ -63,6 +65,7 @@ impl Event {
             "permission.asked" | "question.asked" => Self::ApprovalWanted,
             "notification" if asks_for_approval(sender, payload) => Self::ApprovalNotice,
             "permission.replied" | "question.replied" | "question.rejected" => Self::Answered,
+            "posttoolbatch" if payload.subagent().is_some() => return Some(Self::CallsSettled),
             "ui_prompt_start" => Self::DialogOpened,
             "ui_prompt_end" => Self::DialogClosed,
             "interrupt" => Self::Interrupted,

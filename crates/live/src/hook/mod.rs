@@ -99,7 +99,18 @@ impl Folder {
             return Ok(());
         }
         let current = old.as_ref().filter(|old| !old.is_stale(now));
+        let (wait, subagent) = (current.filter(|slice| slice.state == State::WaitingForInput), payload.subagent());
+        let event = match (event, wait, &subagent) {
+            (Event::CallsSettled, Some(wait), Some(subagent)) if self.was_last_to_ask(wait, subagent)? => {
+                Event::Answered
+            }
+            (event, ..) => event,
+        };
         let Some(mut write) = event.write(event_name, payload, current) else { return Ok(()) };
+        if let Some(subagent) = subagent.filter(|_| write.state == State::WaitingForInput) {
+            // Without it, the wait only lasts until the parent's next event.
+            let _ = self.note_asker(session, wait, subagent, now);
+        }
         let has_no_event_before = matches!(delivery.agent, Hooked::Cursor | Hooked::Antigravity);
         let is_borrowed = delivery.agent == Hooked::Claude && session.origin != Hooked::Claude.origin();
         let counters = self.file(if is_borrowed { BORROWED_COUNTERS } else { COUNTERS });

@@ -69,6 +69,11 @@ impl<'a> Payload<'a> {
         self.text(&["parent_agent_id", "parentAgentId", "parent", "parentID"])
     }
 
+    /// Where it shares its parent's session.
+    pub fn subagent(&self) -> Option<String> {
+        self.text(&["agent_id"])
+    }
+
     pub fn is_subagent(&self) -> bool {
         self.has("agent_id") || self.parent().is_some()
     }

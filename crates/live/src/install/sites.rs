@@ -23,7 +23,9 @@ pub enum Form {
 }
 
 const CLAUDE: &str = "SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure \
-                      PermissionRequest Notification Stop StopFailure";
+                      PostToolBatch PermissionRequest Notification Stop StopFailure";
+const QWEN: &str = "SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure \
+                    PermissionRequest Notification Stop StopFailure";
 const CODEX: &str = "SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse PermissionRequest Stop Interrupt";
 const GEMINI: &str = "SessionStart SessionEnd BeforeAgent AfterAgent BeforeTool AfterTool Notification";
 const DROID: &str = "SessionStart SessionEnd UserPromptSubmit PreToolUse PostToolUse Notification Stop";
@@ -50,7 +52,8 @@ impl Site {
         };
         let entries = |section, events| Form::Entries(Entries { agent, section, events });
         let (file, form) = match agent {
-            Hooked::Claude | Hooked::Qwen => ("settings.json", entries(Some("hooks"), CLAUDE)),
+            Hooked::Claude => ("settings.json", entries(Some("hooks"), CLAUDE)),
+            Hooked::Qwen => ("settings.json", entries(Some("hooks"), QWEN)),
             Hooked::Codex => ("hooks.json", entries(Some("hooks"), CODEX)),
             Hooked::Gemini => ("settings.json", entries(Some("hooks"), GEMINI)),
             Hooked::Droid if droid_has_hooks_in_settings(&home) => ("settings.json", entries(Some("hooks"), DROID)),

@@ -256,6 +256,33 @@ fn a_subagents_tool_ends_only_its_own_wait_and_leads_back_to_where_the_parent_wa
 }
 
 #[test]
+fn a_denied_approval_ends_a_wait_once_no_other_subagent_or_the_session_itself_asks() {
+    let asks = |subagent: &str| event("PermissionRequest", json!({"agent_id": subagent, "tool_name": "Bash"}));
+    let goes_on = |subagent: &str| event("PostToolBatch", json!({"agent_id": subagent, "tool_calls": []}));
+    let (waits, done) = ("waiting_for_input Approval required", "standby Re: Fix it");
+    replay(
+        Claude,
+        &[
+            (prompt(), "thinking"),
+            (asks("x"), waits),
+            (event("Notification", json!({"notification_type": "permission_prompt"})), waits),
+            (plain("PostToolBatch"), waits),
+            (goes_on("y"), waits),
+            (goes_on("x"), "thinking"),
+            (tool("PermissionRequest", "Edit"), waits),
+            (asks("x"), waits),
+            (goes_on("x"), waits),
+            (plain("Stop"), done),
+            (goes_on("x"), done),
+            (asks("x"), waits),
+            (asks("y"), waits),
+            (goes_on("y"), waits),
+            (goes_on("x"), done),
+        ],
+    );
+}
+
+#[test]
 fn a_read_that_two_hooks_report_counts_once() {
     let mut world = World::new();
     for expected in ["reading", "reading", "cramming"] {

@@ -110,23 +110,22 @@ fn a_file_is_invisible_after_two_hours_and_swept_after_a_day_with_its_label() {
 }
 
 #[test]
-fn force_idle_and_dismiss_change_only_the_windows_fresh_slice() {
-    for action in [pawtrail_live::Folder::force_idle, pawtrail_live::Folder::dismiss_attention] {
-        let mut world =
-            World::customized(json!({"platform_modes": {"pi": "combined", "qwen": "combined", "droid": "combined"}}));
-        waiting(&mut world, "droid:stale");
-        world.pass(3 * HOUR);
-        let keys = ["codex:older", "codex%3Anewer", "gemini:a", "pi:older", "pi:newer", "qwen:a"];
-        keys.iter().for_each(|key| waiting(world.pass(1), key));
-        ["codex", "combined", "droid:stale"]
-            .iter()
-            .for_each(|key| action(&world.folder, &(*key).into(), world.now).unwrap());
-        let is_idle = |key: &&str| world.read(&format!("state.d/{key}.json"))["activity_state"] == "idle";
-        let idle: Vec<_> = keys.into_iter().chain(["droid:stale"]).filter(is_idle).collect();
-        assert_eq!(idle, ["codex%3Anewer", "pi:newer", "qwen:a"]);
-        let expected = json!({"session_started_at": world.time(-90), "pid": 7, "activity_state": "idle", "updated_at": world.time(0)});
-        assert_eq!(world.read("state.d/qwen:a.json"), expected);
-    }
+fn force_idle_changes_only_the_windows_fresh_slice() {
+    let mut world =
+        World::customized(json!({"platform_modes": {"pi": "combined", "qwen": "combined", "droid": "combined"}}));
+    waiting(&mut world, "droid:stale");
+    world.pass(3 * HOUR);
+    let keys = ["codex:older", "codex%3Anewer", "gemini:a", "pi:older", "pi:newer", "qwen:a"];
+    keys.iter().for_each(|key| waiting(world.pass(1), key));
+    ["codex", "combined", "droid:stale"]
+        .iter()
+        .for_each(|key| world.folder.force_idle(&(*key).into(), world.now).unwrap());
+    let is_idle = |key: &&str| world.read(&format!("state.d/{key}.json"))["activity_state"] == "idle";
+    let idle: Vec<_> = keys.into_iter().chain(["droid:stale"]).filter(is_idle).collect();
+    assert_eq!(idle, ["codex%3Anewer", "pi:newer", "qwen:a"]);
+    let expected =
+        json!({"session_started_at": world.time(-90), "pid": 7, "activity_state": "idle", "updated_at": world.time(0)});
+    assert_eq!(world.read("state.d/qwen:a.json"), expected);
 }
 
 #[test]
@@ -163,7 +162,7 @@ fn each_transition_is_logged_once_with_a_heartbeat_after_a_quiet_hour() {
     let states = log(&world, "state-transitions.log");
     assert_eq!((&states[0]["state"], &states[0]["prev"]), (&json!("thinking"), &json!("thinking")));
     let transition = json!({"ts": start, "schema_version": 1, "state": "testing", "prev": "thinking", "state_schema_version": 10,
-        "updated_at": start, "source_origin": "codex", "tool_command": "cargo test"});
+        "updated_at": start, "source_origin": "codex", "session_id": "a", "tool_command": "cargo test"});
     assert_eq!(
         states[1..],
         [transition, json!({"ts": later, "schema_version": 1, "state": "testing", "heartbeat": true})]

@@ -1,6 +1,6 @@
 //! The rates that this run fetched. Nothing else can make a [`FetchedRate`], and only one of those is ever written.
 
-use pawtrail_prices::{Entry, PriceList, Provenance, fetch, genai, litellm};
+use pawtrail_prices::{Entry, PriceList, Provenance, citable, fetch, genai, litellm};
 use serde::Deserialize;
 
 use super::page;
@@ -105,7 +105,7 @@ impl Published {
 impl Publication {
     fn fetch(publisher: Publisher, address: &str) -> Result<Self, String> {
         let (label, url) = (publisher.label(), citable(address));
-        let text = fetch(address).map_err(|error| format!("{label} ({})", error.to_string().replace(address, &url)))?;
+        let text = fetch(address).map_err(|error| format!("{label} ({error})"))?;
         Self::read(publisher, url.clone(), &text).map_err(|cause| format!("{label} (cannot read {url}: {cause})"))
     }
 
@@ -129,21 +129,5 @@ impl Publication {
             Publisher::Litellm => litellm::read(text)?.into_iter().map(cited).collect(),
         };
         Ok(Self { publisher, url, rates, dated, absent })
-    }
-}
-
-/// Without a mirror's password or token.
-fn citable(url: &str) -> String {
-    let url = url.split(['?', '#']).next().unwrap_or(url);
-    let Some((scheme, rest)) = url.split_once("://") else { return "an address that is no URL".into() };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_cited_url_holds_no_secret() {
-        assert_eq!(super::citable("https://me:pw@mirror.test/a@b.md?token=1"), "https://mirror.test/a@b.md");
     }
 }

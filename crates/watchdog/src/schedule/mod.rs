@@ -3,6 +3,7 @@
 mod definitions;
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -37,8 +38,7 @@ impl Scheduler {
             Self::TaskScheduler(_) => vec![definitions::task(job)],
         };
         for (path, bytes) in files.iter().zip(contents) {
-            let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
-            written.map_err(|error| WatchdogError::at(path, error))?;
+            write_private(path, &bytes).map_err(|error| WatchdogError::at(path, error))?;
         }
         self.start(&files[0]).inspect_err(|_| files.iter().for_each(|path| drop(fs::remove_file(path))))?;
         Ok(files)
@@ -86,6 +86,16 @@ impl Scheduler {
             Self::TaskScheduler(_) => run(Command::new("schtasks").args(["/Delete", "/F", "/TN", UNIT])),
         }
     }
+}
+
+/// A mirror's address in it may hold a password.
+fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
 }
 
 fn run(command: &mut Command) -> Result<(), WatchdogError> {

@@ -23,17 +23,18 @@ pub fn page(view: &View) -> Result<Page, EngineError> {
 }
 
 pub fn hits(view: &View, limit: usize) -> Result<Markup, EngineError> {
-    let Some(text) = view.place.get("q").filter(|text| !text.replace('"', "").trim().is_empty()) else {
+    let text = view.place.get("q").unwrap_or_default();
+    let search = Search { text, roles: &[], tools: &[], limit };
+    if search.is_empty() {
         return Ok(
             html! { p.hint { "Prompts, answers, tool output and edits, of every agent. Every word must be there." } },
         );
-    };
+    }
     let archive = match view.current.archive() {
         Ok(archive) => archive,
         Err(cause) => return Ok(without_history(&cause)),
     };
-    let (search, within) =
-        (Search { text, roles: &[], tools: &[], limit }, view.engine.within(&archive, view.filter()));
+    let within = view.engine.within(&archive, view.filter());
     let found = archive.checked(archive.history.search_as_typed(&search, &within))?;
     let titles = archive.checked(archive.history.titles())?;
     Ok(html! {

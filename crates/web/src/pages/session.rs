@@ -1,11 +1,9 @@
 //! One session, whole: no filter cuts it.
 
-use std::cmp::Reverse;
-
 use maud::{Markup, html};
 use pawtrail_engine::model::AgentId;
 use pawtrail_engine::report::{Filter, Row, project_name};
-use pawtrail_engine::{Detail, EngineError, Transcript, text};
+use pawtrail_engine::{Detail, EngineError, Transcript, main_project, text};
 
 use super::without_history;
 use crate::frame::Page;
@@ -41,11 +39,7 @@ fn draw(view: &View, agent: &AgentId, id: &str, filter: &Filter) -> Result<Page,
         ),
     };
     let thread = whole.as_ref().map(|whole| whole.thread);
-    let project = thread.and_then(|thread| thread.project.as_deref()).or(totals
-        .distinct(|part| part.project)
-        .into_iter()
-        .flatten()
-        .next());
+    let project = thread.and_then(|thread| thread.project.as_deref()).or(main_project(&totals));
     let body = html! {
         article.card.session {
             header {
@@ -68,8 +62,7 @@ fn draw(view: &View, agent: &AgentId, id: &str, filter: &Filter) -> Result<Page,
 
 fn spending(view: &View, filter: &Filter, totals: &Row, whole: Option<&Transcript>, calls: &Place) -> Markup {
     let turns = whole.map_or(&[][..], |whole| &whole.turns);
-    let mut dearest: Vec<_> = (1usize..).zip(turns).filter(|(_, turn)| turn.sums.span.is_some()).collect();
-    dearest.sort_by_key(|(_, turn)| Reverse((turn.sums.cost, turn.sums.tokens.total())));
+    let dearest = whole.map(Transcript::dearest_turns).unwrap_or_default();
     let (misses, sums) = (view.usage.cache_misses(&view.usage.calls(filter)), &totals.sums);
     let place = view.place.without_any(&["part", "message", "subagent"]);
     html! {

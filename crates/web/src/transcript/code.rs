@@ -91,7 +91,7 @@ impl Highlighter {
 /// The edits are to one file. With a link to the `whole`, a long diff is cut short.
 pub fn diff(edits: &[Edit], highlighter: &mut Highlighter, whole: Option<&str>) -> Markup {
     let language = edits.first().and_then(|edit| edit.path.rsplit_once('.')).map_or("", |(_, extension)| extension);
-    let lines = edits.iter().map(pawtrail_engine::diff::lines).collect::<Vec<_>>().join(&('⋮', String::new()));
+    let lines = pawtrail_engine::diff::lines_of_all(edits);
     let shown = whole.map_or(lines.len(), |_| lines.len().min(MOST_DIFF_LINES));
     let mut reading = highlighter.start(language);
     let mut draw = |(mark, line): &(char, String)| match mark {

@@ -5,7 +5,6 @@ use pawtrail_engine::history::Entry;
 use pawtrail_engine::model::Role;
 use pawtrail_engine::{EngineError, Said, text};
 
-use super::window::is_among;
 use super::{Scribe, code, markdown};
 use crate::place::Place;
 
@@ -14,10 +13,14 @@ const LONGEST_PROSE: usize = 16 << 10;
 const LONGEST_OUTPUT: usize = 3 << 10;
 
 impl Scribe<'_> {
-    pub fn message(&mut self, entry: &Entry, result: Option<&Entry>) -> Result<Markup, EngineError> {
+    /// `chosen` is the key of either, if the URL names it.
+    pub fn message(
+        &mut self,
+        entry: &Entry,
+        result: Option<&Entry>,
+        chosen: Option<u64>,
+    ) -> Result<Markup, EngineError> {
         let said = self.reader.said(entry, result)?;
-        let chosen =
-            self.links.as_ref().and_then(|links| links.chosen).filter(|key| is_among(Some(*key), entry, result));
         let (id, is_chosen) = (format!("m-{:x}", chosen.unwrap_or(entry.key)), chosen.is_some());
         let whole = self.links.as_ref().filter(|_| !is_chosen).map(|links| links.here.at_message(entry.key));
         let whole = whole.as_deref();

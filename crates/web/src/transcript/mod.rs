@@ -133,7 +133,10 @@ impl Scribe<'_> {
 
     fn step(&mut self, step: &Step) -> Result<Markup, EngineError> {
         let (id, steps, sums) = match step {
-            Step::Message(entry, result) => return self.message(entry, result.as_ref()),
+            Step::Message(entry, result) => {
+                let chosen = self.links.as_ref().and_then(|links| links.chosen).filter(|key| step.holds(Some(*key)));
+                return self.message(entry, result.as_ref(), chosen);
+            }
             Step::Subagent { id, steps, sums } => (id, steps, sums),
         };
         let links = self.links.as_ref();

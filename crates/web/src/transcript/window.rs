@@ -1,6 +1,5 @@
 //! Chooses the part of a transcript that a URL asks for. Parts are cut by steps, since one turn can have thousands.
 
-use pawtrail_engine::history::Entry;
 use pawtrail_engine::{EngineError, Step, Transcript};
 
 use crate::paging::Paging;
@@ -19,10 +18,6 @@ pub struct Window<'a> {
 /// Each with its turn's place.
 pub fn steps_of<'a>(whole: &'a Transcript) -> Vec<(usize, &'a Step<'a>)> {
     whole.turns.iter().enumerate().flat_map(|(place, turn)| turn.steps.iter().map(move |step| (place, step))).collect()
-}
-
-pub fn is_among(key: Option<u64>, entry: &Entry, result: Option<&Entry>) -> bool {
-    key.is_some_and(|key| entry.key == key || result.is_some_and(|result| result.key == key))
 }
 
 impl<'a> Window<'a> {

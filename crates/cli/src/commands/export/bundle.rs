@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
-use pawtrail_engine::{BundleOptions, Bundled, EngineError, ExportError};
+use pawtrail_engine::{BundleOptions, Bundled, EngineError, ExportError, WholeFile};
 use serde_json::json;
 
 use crate::commands::Context;
@@ -21,7 +21,7 @@ pub fn run(context: &mut Context, file: &Path, options: BundleOptions) -> Result
     if !matches!(context.out.format, Format::Table | Format::Json) {
         return Err(EngineError::wrong_call("a bundle has a format of its own, so it takes no --format").into());
     }
-    if options.conversations {
+    if options.conversations && !context.engine.is_team() {
         context.announce_first_copy();
     }
     let write = |out: &mut dyn Write| {
@@ -63,16 +63,14 @@ fn cannot_write(file: &Path) -> String {
     format!("cannot write the bundle to {}", file.display())
 }
 
-/// The last backup stays until the new one is whole. The new file is private to the user.
+/// The last backup stays until the new one is whole.
 fn replace(file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<Bundled>) -> Result<Bundled> {
     let failed = || cannot_write(file);
     if file.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return write(&mut File::options().write(true).open(file).with_context(failed)?);
     }
-    let file = file.canonicalize().or_else(|_| std::path::absolute(file)).with_context(failed)?;
-    let mut draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file)).with_context(failed)?;
-    let bundled = write(&mut draft)?;
-    draft.as_file().sync_all().with_context(failed)?;
-    draft.persist(&file).with_context(failed)?;
+    let mut whole = WholeFile::at(file).with_context(failed)?;
+    let bundled = write(&mut whole.draft)?;
+    whole.finish().with_context(failed)?;
     Ok(bundled)
 }

@@ -33,9 +33,6 @@ pub struct Arguments {
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     if let Some(file) = &arguments.bundle {
-        if context.engine.is_team() {
-            return Err(EngineError::wrong_call("a bundle holds one person's ledger, so it takes no --team").into());
-        }
         let options = BundleOptions { conversations: arguments.conversations, shows_secrets: arguments.show_secrets };
         return bundle::run(context, file, options);
     }

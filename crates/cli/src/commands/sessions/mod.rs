@@ -6,6 +6,7 @@ mod why_dear;
 use anyhow::Result;
 use clap::Args;
 use pawtrail_engine::history::Titles;
+use pawtrail_engine::main_project;
 use pawtrail_engine::report::{Report, Row};
 use serde::Serialize;
 
@@ -51,10 +52,6 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
 
 fn title<'a>(titles: &'a Titles, session: &Row) -> Option<&'a str> {
     titles.get(session.key(1)?, session.key(0)?)
-}
-
-fn main_project<'a>(session: &Row<'a>) -> Option<&'a str> {
-    session.split_by(|part| part.project).into_iter().find_map(|(project, _)| project)
 }
 
 /// The report is by session and then agent.

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use pawtrail_engine::Transcript;
 use pawtrail_engine::model::{Call, Moment};
 use pawtrail_engine::report::{CacheMisses, Figures, Sums, Usage};
 use serde_json::{Value, json};
@@ -28,19 +29,13 @@ impl<'a> WhyDear<'a> {
         let Some(archive) = has_turns.then(|| context.archive()).transpose()? else {
             return Ok(why);
         };
-        let (title, turns) = context
-            .engine
-            .transcript(archive, usage, &context.engine.filter)?
-            .map(|all| (all.title, all.turns))
-            .unzip();
-        let dearest =
-            turns.iter().flatten().sorted_by_key(|turn| std::cmp::Reverse((turn.sums.cost, turn.sums.tokens.total())));
+        let transcript = context.engine.transcript(archive, usage, &context.engine.filter)?;
         let (mut text_of, mut largest) = (archive.history.texts(), Vec::new());
-        for turn in dearest.filter(|turn| turn.sums.span.is_some()).take(SHOWN) {
+        for (_, turn) in transcript.iter().flat_map(Transcript::dearest_turns).take(SHOWN) {
             let prompt = archive.checked(turn.prompt().map(&mut text_of).transpose())?;
             largest.push((turn.at, prompt.map(|prompt| text::shortened(&prompt.body, 200).into_owned()), turn.sums));
         }
-        (why.title, why.turns) = (title.flatten(), Some(largest));
+        (why.title, why.turns) = (transcript.and_then(|whole| whole.title), Some(largest));
         Ok(why)
     }
 
@@ -64,7 +59,7 @@ impl<'a> WhyDear<'a> {
 
     pub fn draw(&self, context: &mut Context) -> std::io::Result<()> {
         let figures = || [Column::number("Tokens", ""), Column::money("Cost", "")];
-        let cells = |sums: &Sums| [Cell::Count(sums.tokens.total()), usage_table::cost(sums)];
+        let cells = |sums: &Sums| [usage_table::tokens(sums), usage_table::cost(sums)];
         if let Some(turns) = self.turns.as_ref().filter(|turns| !turns.is_empty()) {
             let mut table =
                 Table::new([Column::label("Largest turns", ""), Column::name("", "")].into_iter().chain(figures()));
@@ -82,7 +77,7 @@ impl<'a> WhyDear<'a> {
             let mut table =
                 Table::new([Column::name("Subagents", ""), Column::number("Calls", "")].into_iter().chain(figures()));
             let row =
-                |label: &str, sums: &Sums| [Cell::text(label), Cell::Count(sums.calls)].into_iter().chain(cells(sums));
+                |label: &str, sums: &Sums| [Cell::text(label), usage_table::calls(sums)].into_iter().chain(cells(sums));
             self.subagents.iter().take(SHOWN).for_each(|(id, sums)| table.row(row(id, sums)));
             if self.subagents.len() > 1 {
                 table.total(row(

@@ -56,7 +56,8 @@ struct Turn<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Spent {
-    total_tokens: u64,
+    /// `None` if no counts are stored for it.
+    total_tokens: Option<u64>,
     /// `None` if nothing in it has a price.
     total_cost: Option<Usd>,
     unpriced_tokens: u64,
@@ -140,7 +141,7 @@ impl Layout<'_> {
 
     fn spent(&self, sums: &Sums) -> Spent {
         Spent {
-            total_tokens: sums.tokens.total(),
+            total_tokens: Some(sums.tokens.total()).filter(|total| *total > 0),
             total_cost: sums.span.and(sums.list_value()),
             unpriced_tokens: sums.unpriced_tokens,
             summary: text::spent(sums, self.context.out.shows_cost),

@@ -31,7 +31,7 @@ fn tell(context: &mut Context, setting: &StatusSetting, outcome: &str, remark: O
             .out
             .json(&json!({ "file": file, "changed": setting.has_changed, "other": setting.other }))?);
     }
-    context.out.line(format_args!("{outcome} {}.", text::printable(&context.short_path(&file))))?;
+    context.out.line(format_args!("{outcome} {}.", text::printable(&context.engine.short_path(&file))))?;
     Ok(remark.iter().try_for_each(|remark| context.out.note(DIM, remark))?)
 }
 

@@ -56,9 +56,7 @@ enum Learnt {
 }
 
 pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
-    if context.engine.filter.narrows_beyond_agent_and_project() || !context.engine.filter.projects.is_empty() {
-        return Err(EngineError::wrong_call("the status line's only filter is --agent, for today's cost").into());
-    }
+    context.engine.refuse_filters_but_agent("the status line's only filter is --agent, for today's cost")?;
     if arguments.install || arguments.uninstall {
         return if arguments.install { install::install(context) } else { install::uninstall(context) };
     }

@@ -28,7 +28,7 @@ pub fn run(context: &mut Context, arguments: Init) -> Result<()> {
     let Initialised { address, setup, is_changed, saved_in } =
         context.engine.team_init(arguments.url.as_deref(), &members, &viewers)?;
     let Setup { role, member_role, viewer_role, may_push, may_read, sees_everyone, .. } = setup;
-    let saved_in = saved_in.map(|path| context.short_path(&path.to_string_lossy()));
+    let saved_in = saved_in.map(|path| context.engine.short_path(&path.to_string_lossy()));
     if context.out.format == Format::Json {
         return Ok(context.out.json(&json!({
             "server": address.to_string(), "changed": is_changed, "role": role, "memberRole": member_role,

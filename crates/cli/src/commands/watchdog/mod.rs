@@ -156,7 +156,7 @@ fn as_table(outcome: &Outcome, shows_cost: bool) -> Table {
 }
 
 fn draw(context: &mut Context, outcome: &Outcome, is_for_repository: bool) -> io::Result<()> {
-    let log = outcome.log.as_deref().map(|log| context.short_path(log));
+    let log = outcome.log.as_deref().map(|log| context.engine.short_path(log));
     let out = &mut context.out;
     for checked in &outcome.checks {
         let (style, status) = match checked.status() {

@@ -25,7 +25,7 @@ pub fn run(context: &mut Context, arguments: &Arguments, offline: bool, remove: 
     }
     context.out.line(done)?;
     for file in files {
-        context.out.aside(DIM, &context.short_path(&file.to_string_lossy()))?;
+        context.out.aside(DIM, &context.engine.short_path(&file.to_string_lossy()))?;
     }
     Ok(())
 }

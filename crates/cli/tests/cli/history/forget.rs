@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{FORK, answer, forked, tool};
+use crate::every_agent::fixture;
 use crate::home::{DATA, Home};
 use crate::stores::{Edit, claude};
 
@@ -88,4 +89,13 @@ fn usage_goes_when_asked_and_no_copy_or_running_total_puts_it_back() {
     assert_eq!(home.tokens_by("day"), ["2026-12-03=2000", "2026-12-04=2000"]);
     std::fs::rename(home.path(".claude"), home.place(".config/claude")).unwrap();
     assert_eq!(home.tokens_by("day"), ["2026-12-03=2000", "2026-12-04=2000"]);
+}
+
+#[test]
+fn the_title_of_a_session_that_only_continues_another_goes_with_it() {
+    let (home, options) = fixture("hermes");
+    home.text(&format!("sync {options} --data-dir {DATA}"));
+    assert!(data_holds(&home, "Glaze limit #2"));
+    home.text(&format!("forget --session h1 --yes {options} --data-dir {DATA}"));
+    assert!(!data_holds(&home, "Glaze limit"));
 }

@@ -199,3 +199,15 @@ fn resume_starts_the_agent_in_its_folder_with_no_shell_between() {
     std::fs::remove_dir(&folder).unwrap();
     assert!(home.run("resume id").stderr.contains("is gone"));
 }
+
+#[test]
+fn an_export_of_nothing_has_its_header() {
+    let sheet = Home::new().text("export --format csv");
+    assert!(sheet.starts_with("type,key,at,") && sheet.lines().count() == 1, "{sheet}");
+}
+
+#[test]
+fn a_conversation_without_counts_has_unknown_tokens() {
+    let page = with_prompts(&["otter"]).json("show one");
+    assert_eq!([&page["totalTokens"], &page["turns"][0]["totalTokens"]], [&Value::Null; 2]);
+}

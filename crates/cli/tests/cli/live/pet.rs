@@ -1,10 +1,12 @@
-use std::fs::File;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
 use super::{event, read, rows, send, states};
-use crate::home::{CONFIG, Home};
+use crate::home::{CONFIG, Home, Running};
 use crate::stores::{Edit, claude};
 
 fn with_sessions() -> Home {
@@ -145,4 +147,45 @@ fn forget_takes_a_sessions_words_from_the_folder() {
         assert!(!folder.contains("zanzibar") && folder.contains("heron"), "{selection}");
         assert!(!home.text("live").contains("zanzibar"));
     }
+}
+
+/// Runs a command in a session, and lets a viewer log that.
+fn log_command(home: &Home, session: &str, cwd: &str, command: &str) {
+    let call = event("PreToolUse", session).with("cwd", cwd).with("tool_name", "Bash");
+    send(home, "claude", call.with("tool_input", json!({ "command": command })));
+    let mut viewer = Running(home.command("live --follow --json").stdout(Stdio::piped()).spawn().unwrap());
+    BufReader::new(viewer.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+}
+
+fn folder_holds(home: &Home, word: &str) -> bool {
+    home.files(".codogotchi").values().any(|bytes| String::from_utf8_lossy(bytes).contains(word))
+}
+
+#[test]
+fn forget_takes_a_sessions_commands_from_the_logs_long_after_its_state_is_gone() {
+    for selection in ["--session on", "--project shop"] {
+        let home = Home::new();
+        log_command(&home, "one", "/home/ada/shop", "echo zanzibar");
+        let log = home.path(".codogotchi/state-transitions.log");
+        fs::copy(&log, log.with_added_extension("1")).unwrap();
+        fs::remove_dir_all(home.path(".codogotchi/state.d")).unwrap();
+        log_command(&home, "two", "/home/ada/blog", "echo heron");
+        assert!(folder_holds(&home, "zanzibar"));
+        home.text(&format!("forget {selection} --yes"));
+        assert!(!folder_holds(&home, "zanzibar"), "{selection}");
+        assert!(fs::read_to_string(log).unwrap().contains("heron"), "{selection}");
+    }
+}
+
+#[test]
+fn what_another_machine_forgets_leaves_the_folder_too() {
+    let [here, there] = [(); 2].map(|()| Home::new().with_log(claude::LOG, &[claude::user("p", 0, "otter")]));
+    log_command(&here, "one", "/home/ada/shop", "echo zanzibar");
+    here.text("sync");
+    there.write(CONFIG, "machine = 'there'");
+    there.text("forget --session one --yes");
+    there.text(&format!("export --bundle {}", here.path("in.bundle").display()));
+    assert!(folder_holds(&here, "zanzibar"));
+    here.text("import in.bundle");
+    assert!(!folder_holds(&here, "zanzibar"));
 }

@@ -1,6 +1,7 @@
 //! Only stand-ins for the schedulers are on the `PATH` here.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use super::{assert_says, home_using, read};
 use crate::home::Home;
@@ -27,6 +28,7 @@ fn a_systemd_timer_is_installed_and_removed() {
     assert_says(&service, &[r#" "watchdog" "--archive" "--offline" "--data-dir=/"#, "100%% $$mine\"", "ExitStatus=3"]);
     assert_says(&service, &["Environment=\"CODEX_HOME=/srv/codex\""]);
     assert!(!service.contains("secret"));
+    assert_eq!(fs::metadata(home.path(SERVICE)).unwrap().mode() & 0o077, 0);
     assert_says(&read(&home, TIMER), &["OnCalendar=*-*-* 12:00:00", "Persistent=true"]);
     home.text("watchdog schedule --platform linux --remove");
     assert_says(&home.text("watchdog schedule --platform linux --remove"), &["No daily run"]);

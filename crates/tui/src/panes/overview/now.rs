@@ -36,10 +36,7 @@ impl Now {
             (span("All time", PLAIN), view::cost(&overview.all_time.sums)),
         ];
         spending.extend(overview.plan.map(|plan| {
-            (
-                span(format!("On {} plans", text::dollars(plan.price)), PLAIN),
-                span(text::dollars(plan.list_value), PLAIN),
-            )
+            (span(format!("On {} plans", text::dollars(plan.price)), PLAIN), span(plan.list_value.to_string(), PLAIN))
         }));
         Self { spending, limits: Limits { gauges: overview.limits.gauges(), warnings: overview.limits.warnings } }
     }

@@ -66,7 +66,7 @@ fn body(view: &View) -> Result<Markup, EngineError> {
                 section.card { (widgets::empty("No calls match", filter_bar::widening(view))) }
             }
             (finished(year))
-            p.footnote { "Cost is list value: what the API would charge, not your bill." }
+            p.footnote { (text::ABOUT_COST) }
         })
     })
 }

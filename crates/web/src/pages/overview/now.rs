@@ -51,7 +51,7 @@ fn spending(view: &View, unfiltered: &Engine) -> Markup {
                 @let agents = unfiltered.plans().map(|(agent, _)| agent).filter(|agent| unfiltered.is_switched_on(agent.as_str()));
                 @let place = sessions_of(Unit::Month).with_each("agent", agents);
                 @let place = place.has_any(&["agent"]).then_some(place);
-                div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { a #plan href=[place] { (text::dollars(plan.list_value)) } } }
+                div { dt { "On plans that cost " (text::dollars(plan.price)) } dd { a #plan href=[place] { (plan.list_value) } } }
             }
         }
     };
@@ -75,7 +75,7 @@ fn limits(view: &View, Limits { quotas, budgets, warnings, .. }: &Limits) -> Mar
             li.gauge.(colour) {
                 span.line { (name) }
                 @match percent {
-                    Some(percent) => { b { (format!("{percent:.0}%")) } (widgets::meter(percent / 100.0, colour)) },
+                    Some(percent) => { b { (text::percent(percent)) } (widgets::meter(percent / 100.0, colour)) },
                     None => b.unknown { (text::UNKNOWN) },
                 }
                 small { (detail) }

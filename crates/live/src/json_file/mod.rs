@@ -1,21 +1,22 @@
 //! JSON files that other programs and people also write: read leniently, merged, and replaced whole.
 
-use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+mod fields;
+mod style;
+mod writing;
 
-use pawtrail_model::{Moment, read_settings};
-use serde::{Serialize, Serializer as _};
-use serde_json::ser::PrettyFormatter;
-use serde_json::value::RawValue;
-use serde_json::{Map, Serializer, Value};
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
 
+use pawtrail_model::read_settings;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub(crate) use self::fields::{Fields, Object, stamp};
+pub(crate) use self::style::styled_like;
+pub(crate) use self::writing::{absent, backup_of, replace, within, writable_target};
 use crate::install::Program;
-use crate::key::TEMPORARY;
 use crate::{LiveError, Result};
-
-pub(crate) type Object = Map<String, Value>;
 
 pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -128,24 +129,6 @@ impl JsonFile {
     }
 }
 
-/// A user's file is often a link into a repository of dotfiles.
-pub(crate) fn writable_target(path: &Path) -> io::Result<(PathBuf, Permissions)> {
-    let target = path.canonicalize()?;
-    let permissions = fs::metadata(&target)?.permissions();
-    if permissions.readonly() {
-        return Err(io::Error::other("it is read-only, so it was left as it is"));
-    }
-    Ok((target, permissions))
-}
-
-pub(crate) fn backup_of(path: &Path) -> PathBuf {
-    path.with_added_extension("pawtrail-backup")
-}
-
-pub(crate) fn absent<T: Default>(error: io::Error) -> io::Result<T> {
-    if error.kind() == ErrorKind::NotFound { Ok(T::default()) } else { Err(error) }
-}
-
 /// The cause never quotes the file, which can hold secrets.
 fn parse(text: &str) -> std::result::Result<Object, String> {
     let text = text.trim_start_matches(BYTE_ORDER_MARK);
@@ -160,100 +143,4 @@ fn parse(text: &str) -> std::result::Result<Object, String> {
             Err(format!("it is not plain JSON ({cause})"))
         }
     }
-}
-
-/// With the indentation, line ends and byte order mark of `model`, and its very text for each key that is unchanged.
-pub(crate) fn styled_like(model: &str, object: &Object) -> String {
-    #[derive(Serialize)]
-    #[serde(untagged)]
-    enum Part<'a> {
-        Kept(&'a RawValue),
-        New(&'a Value),
-    }
-    let plain = model.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
-    let written: BTreeMap<String, &RawValue> = serde_json::from_str(&plain).unwrap_or_default();
-    let parts = object.iter().map(|(key, value)| match written.get(key) {
-        Some(old) if serde_json::from_str::<Value>(old.get()).is_ok_and(|old| old == *value) => (key, Part::Kept(old)),
-        _ => (key, Part::New(value)),
-    });
-    let indents = model.lines().skip(1).filter_map(|line| Some(&line[..line.find('"')?]));
-    let indent = indents.into_iter().find(|indent| !indent.is_empty() && indent.trim().is_empty()).unwrap_or("  ");
-    let mut bytes = Vec::new();
-    let mut serializer = Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));
-    serializer.collect_map(parts).expect("a JSON object can be written to memory");
-    let mark = if model.starts_with(BYTE_ORDER_MARK) { "\u{feff}" } else { "" };
-    let text = format!("{mark}{}\n", String::from_utf8_lossy(&bytes));
-    if model.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
-}
-
-/// A reader meets the old file or the new one. Without `permissions`, it is for its owner alone.
-pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let (folder, mut prefix) = (path.parent().unwrap_or(path), path.file_name().unwrap_or_default().to_owned());
-    prefix.push(TEMPORARY);
-    let mut file = within(folder, || tempfile::Builder::new().prefix(&prefix).tempfile_in(folder))?;
-    file.write_all(bytes)?;
-    if let Some(permissions) = permissions {
-        // Only the user's own files come with permissions, and only they are worth a wait for the disk.
-        file.as_file().set_permissions(permissions)?;
-        file.as_file().sync_all()?;
-    }
-    file.persist(path).map(drop).map_err(|failure| failure.error)
-}
-
-/// Makes `folder` only when `create` finds it missing, which spares the hook a system call.
-pub(crate) fn within<T>(folder: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    create().or_else(|error| absent::<()>(error).and_then(|()| fs::create_dir_all(folder)).and_then(|()| create()))
-}
-
-/// A value of the wrong type reads as absent, and spoils no other.
-pub(crate) trait Fields {
-    fn text(&self, key: &str) -> Option<&str>;
-    fn number(&self, key: &str) -> Option<f64>;
-    fn object(&self, key: &str) -> Option<&Object>;
-    /// The object under `key`, made if there is none.
-    fn section(&mut self, key: &str) -> &mut Object;
-    /// `None` removes the key.
-    fn put(&mut self, key: &str, value: Option<impl Into<Value>>);
-
-    fn moment(&self, key: &str) -> Option<Moment> {
-        Moment::parse(self.text(key)?)
-    }
-
-    /// Not empty.
-    fn name(&self, key: &str) -> Option<String> {
-        self.text(key).filter(|text| !text.trim().is_empty()).map(Into::into)
-    }
-}
-
-impl Fields for Object {
-    fn text(&self, key: &str) -> Option<&str> {
-        self.get(key)?.as_str()
-    }
-
-    fn number(&self, key: &str) -> Option<f64> {
-        self.get(key)?.as_f64()
-    }
-
-    fn object(&self, key: &str) -> Option<&Object> {
-        self.get(key)?.as_object()
-    }
-
-    fn section(&mut self, key: &str) -> &mut Object {
-        let value = self.entry(key).or_insert(Value::Null);
-        if !value.is_object() {
-            *value = Object::new().into();
-        }
-        value.as_object_mut().expect("it was just made an object")
-    }
-
-    fn put(&mut self, key: &str, value: Option<impl Into<Value>>) {
-        match value {
-            Some(value) => self.insert(key.into(), value.into()),
-            None => self.shift_remove(key),
-        };
-    }
-}
-
-pub(crate) fn stamp(moment: Option<Moment>) -> Option<String> {
-    moment.map(|moment| moment.to_string())
 }

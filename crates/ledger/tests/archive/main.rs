@@ -77,11 +77,11 @@ impl Archive {
 
     /// Also checks that the answer before saving is the one after.
     fn save(&self, update: Unsaved) -> Change {
-        let mut updates = [update];
+        let (change, mut updates) = (update.change, vec![update]);
         let unsaved = self.counts_with(&updates);
         self.ledger().save(&mut updates, &[], &machines()).unwrap();
         assert_eq!(self.counts(), unsaved);
-        updates[0].change
+        change
     }
 
     fn scan(&self, agent: &'static Agent, text: &str) -> Change {

@@ -20,6 +20,8 @@ SESSION = "00000000-0000-4000-8000-000000000000"
 PROJECT = "/home/dev/shop"
 MODEL = "claude-sonnet-4-6"
 TOKENS_PER_CALL = 100_000
+HAS_FINDINGS = 3
+"""The watchdog's exit status."""
 QUIET_PEERS = {
     "TOKSCALE_PRICING_CACHE_ONLY": "1",
     "AGENTSVIEW_TELEMETRY_ENABLED": "0",
@@ -83,7 +85,7 @@ class Track:
             text=True,
             check=False,
         )
-        if done.returncode:
+        if done.returncode not in (0, HAS_FINDINGS):
             raise SystemExit(f"{' '.join(command)} exits {done.returncode}: {done.stderr[-500:]}")
         return done.stdout
 
@@ -105,7 +107,7 @@ class Track:
     ) -> Figure:
         """The first run also gives the peak of memory, which costs it a millisecond."""
         command, peak = self.command(arguments, peer), self.home / "peak"
-        wrappers = iter([["/usr/bin/time", "-f", "%M", "-o", str(peak)]])
+        wrappers = iter([["/usr/bin/time", "-q", "-f", "%M", "-o", str(peak)]])
 
         def run() -> float:
             before()

@@ -15,7 +15,7 @@ use crate::glob::Glob;
 use crate::walk::{is_any_depth, steps};
 
 /// An agent writes a turn in several pieces.
-const QUIET: Duration = Duration::from_millis(250);
+const QUIET: Duration = Duration::from_millis(100);
 /// An agent that never pauses is still followed.
 const LONGEST_DELAY: Duration = Duration::from_secs(2);
 

@@ -79,8 +79,11 @@ impl<'a> Sum<'a> {
 impl Server {
     pub fn read(&mut self) -> Result<Reading<'_>, TeamError> {
         let mut transaction = self.begin(false)?;
-        // The planner cannot know how many rows a list of classes picks, and a wrong guess would scan once for each.
-        transaction.batch_execute("SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off")?;
+        // The planner cannot know how many rows a list of classes picks, and a wrong guess would scan once for each,
+        // or sort every call on disk.
+        transaction.batch_execute(
+            "SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_sort = off",
+        )?;
         match Setup::of(&mut transaction)? {
             setup if setup.may_read => Ok(Reading { transaction, setup }),
             Setup { role, .. } => Err(TeamError::NotAllowed { role, action: "read", option: "--viewer" }),

@@ -68,8 +68,9 @@ impl Dashboard {
 
     /// Until the process ends.
     pub fn serve(self, engine: Engine, write_csv: WriteCsv) -> io::Result<()> {
-        let follower = Follower::start(engine, Follow::UsageAndHistory, |_| {});
-        let routes = routes::all(follower, self.guard, write_csv);
+        let (scanned, scans) = tokio::sync::watch::channel(());
+        let follower = Follower::start(engine, Follow::UsageAndHistory, move |_| scanned.send_replace(()));
+        let routes = routes::all(follower, scans, self.guard, write_csv);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await })
     }

@@ -13,6 +13,7 @@ use axum::routing::{MethodRouter, get};
 use maud::{Markup, html};
 use pawtrail_engine::report::Dimension;
 use pawtrail_engine::{Current, Detail, EngineError, Follower, text};
+use tokio::sync::watch;
 
 use crate::frame::{self, Page};
 use crate::guard::{self, Guard};
@@ -24,7 +25,8 @@ use crate::{WriteCsv, pages, transcript, widgets};
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const OVERVIEW_SINCE: &str = "30d";
 
-pub fn all(follower: Follower, guard: Guard, write_csv: WriteCsv) -> Router {
+/// `scans` changes with each of the follower's.
+pub fn all(follower: Follower, scans: watch::Receiver<()>, guard: Guard, write_csv: WriteCsv) -> Router {
     let style = [transcript::STYLE, include_str!("../assets/frame.css"), include_str!("../assets/pages.css")].concat();
     Router::new()
         .route("/", page(Some(Detail::Charts), pages::overview::page))
@@ -39,7 +41,7 @@ pub fn all(follower: Follower, guard: Guard, write_csv: WriteCsv) -> Router {
             viewed(|view| Ok(as_html(pages::search::hits(view, pages::search::FEW)?).into_response())),
         )
         .route("/usage.csv", viewed(move |view| csv(view, write_csv)))
-        .route("/changes", get(next_change))
+        .route("/changes", get(move |State(follower), uri| next_change(follower, scans, uri)))
         .route("/style.css", asset("text/css; charset=utf-8", style))
         .route("/theme.js", asset("text/javascript", include_str!("../assets/theme.js").into()))
         .route("/app.js", asset("text/javascript", include_str!("../assets/app.js").into()))
@@ -120,10 +122,13 @@ fn stamp(current: &Current) -> String {
 }
 
 /// Answers once the page with this stamp is out of date.
-async fn next_change(State(follower): State<Follower>, uri: Uri) -> StatusCode {
+async fn next_change(follower: Follower, mut scans: watch::Receiver<()>, uri: Uri) -> StatusCode {
     let place = Place::of(&uri);
     while follower.latest().is_none_or(|current| place.get("stamp") == Some(&stamp(&current))) {
-        tokio::time::sleep(LOOK_EVERY).await;
+        tokio::select! {
+            Ok(()) = scans.changed() => {}
+            () = tokio::time::sleep(LOOK_EVERY) => {}
+        }
     }
     StatusCode::NO_CONTENT
 }

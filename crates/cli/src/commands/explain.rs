@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::price::{self, JsonPricing};
 use super::{Context, usage_table};
-use crate::output::{BOLD, Cell, Column, DIM, Format, Table, text};
+use crate::output::{BOLD, Cell, Column, DIM, Format, Shown, Table, text};
 
 const SHOWN_BY_DEFAULT: usize = 20;
 
@@ -21,19 +21,19 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Json<'a, Calls: Iterator<Item = Explained<'a>> + Clone> {
+struct Json<'a, Calls: Iterator<Item = Shown<JsonCall<'a>>> + Clone> {
     #[serde(serialize_with = "one_by_one")]
     calls: Calls,
-    totals: Figures<'a>,
+    totals: Shown<Figures<'a>>,
     warnings: Vec<String>,
 }
 
 /// There can be millions, so they are never all held as JSON.
-fn one_by_one<'a, S: Serializer>(
-    calls: &(impl Iterator<Item = Explained<'a>> + Clone),
+fn one_by_one<S: Serializer>(
+    calls: &(impl Iterator<Item: Serialize> + Clone),
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(calls.clone().map(JsonCall::new))
+    serializer.collect_seq(calls.clone())
 }
 
 #[derive(Serialize)]
@@ -108,10 +108,15 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     let calls = calls.skip(left_out);
     match context.out.format {
         Format::Json => {
-            context.out.json(&Json { calls, totals: totals.figures(), warnings: snapshot.warnings(&filter) })?
+            let shows_cost = context.out.shows_cost;
+            context.out.json_as_given(&Json {
+                calls: calls.map(|call| Shown { value: JsonCall::new(call), shows_cost }),
+                totals: Shown { value: totals.figures(), shows_cost },
+                warnings: snapshot.warnings(&filter),
+            })?
         }
         Format::Csv | Format::Markdown | Format::Html | Format::Jsonl => {
-            context.out.table(table(calls, &totals.sums))?
+            context.out.long_table(&columns(&totals.sums), calls.map(cells))?
         }
         Format::Table => {
             calls.into_iter().try_for_each(|call| describe(context, &call))?;
@@ -144,7 +149,7 @@ fn describe(context: &mut Context, explained: &Explained) -> std::io::Result<()>
     context.out.line("")
 }
 
-fn table<'a>(calls: impl Iterator<Item = Explained<'a>>, totals: &Sums) -> Table {
+fn columns(totals: &Sums) -> Vec<Column> {
     let labels = [("Time", "at"), ("Agent", "agent"), ("Session", "session"), ("Model", "model")];
     let sources = [
         ("Machine", "machine"),
@@ -155,31 +160,31 @@ fn table<'a>(calls: impl Iterator<Item = Explained<'a>>, totals: &Sums) -> Table
     ];
     let column = |(title, key)| Column::label(title, key);
     let (labels, sources) = (labels.map(column), sources.map(column));
-    let mut table = Table::new(labels.into_iter().chain(usage_table::columns(totals)).chain(sources));
-    for explained in calls {
-        let Explained { call, origin, source, dropped, rates, .. } = &explained;
-        let labels = [
-            Cell::text(call.at),
-            Cell::text(&source.agent),
-            Cell::text(&origin.session),
-            Cell::or_unknown(origin.model.as_ref()),
-        ];
-        let applied = |(bucket, rate): (_, Usd)| format!("{bucket} {rate}");
-        let (rates, why) = match (explained.cost, rates) {
-            (Cost::Unpriced(reason), _) => (Cell::text(reason), Cell::Unknown),
-            (_, rates) => (
-                Cell::or_unknown(rates.as_ref().map(|rates| rates.listed().map(applied).join("; "))),
-                Cell::or_unknown(rates.as_ref().map(|rates| rates.source)),
-            ),
-        };
-        let sources = [
-            Cell::or_unknown(explained.machine),
-            Cell::text(&source.path),
-            Cell::Text(dropped.iter().join("; ")),
-            rates,
-            why,
-        ];
-        table.row(labels.into_iter().chain(usage_table::cells(&sums(&explained))).chain(sources));
-    }
-    table
+    labels.into_iter().chain(usage_table::columns(totals)).chain(sources).collect()
+}
+
+fn cells(explained: Explained) -> Vec<Cell> {
+    let Explained { call, origin, source, dropped, rates, .. } = &explained;
+    let labels = [
+        Cell::text(call.at),
+        Cell::text(&source.agent),
+        Cell::text(&origin.session),
+        Cell::or_unknown(origin.model.as_ref()),
+    ];
+    let applied = |(bucket, rate): (_, Usd)| format!("{bucket} {rate}");
+    let (rates, why) = match (explained.cost, rates) {
+        (Cost::Unpriced(reason), _) => (Cell::text(reason), Cell::Unknown),
+        (_, rates) => (
+            Cell::or_unknown(rates.as_ref().map(|rates| rates.listed().map(applied).join("; "))),
+            Cell::or_unknown(rates.as_ref().map(|rates| rates.source)),
+        ),
+    };
+    let sources = [
+        Cell::or_unknown(explained.machine),
+        Cell::text(&source.path),
+        Cell::Text(dropped.iter().join("; ")),
+        rates,
+        why,
+    ];
+    labels.into_iter().chain(usage_table::cells(&sums(&explained))).chain(sources).collect()
 }

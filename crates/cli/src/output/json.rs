@@ -2,30 +2,35 @@
 
 use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
+use serde::ser::Error;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::ser::Formatter;
 
-pub(super) fn write(
-    writer: &mut impl Write,
-    formatter: impl Formatter,
-    value: &impl Serialize,
-    shows_cost: bool,
-) -> io::Result<()> {
-    let mut serializer = serde_json::Serializer::with_formatter(EscapeControls(&mut *writer), formatter);
-    if shows_cost {
-        value.serialize(&mut serializer)?;
-    } else {
-        let mut value = serde_json::to_value(value)?;
-        remove_costs(&mut value);
-        value.serialize(&mut serializer)?;
-    }
-    writeln!(writer)
+/// Without its dollars, unless they are shown. To leave them out, it holds all of itself as JSON.
+pub struct Shown<T> {
+    pub value: T,
+    pub shows_cost: bool,
 }
 
-/// Standard output, for JSON that is written piece by piece.
-pub fn json_writer() -> impl Write {
-    EscapeControls(BufWriter::with_capacity(64 << 10, io::stdout().lock()))
+impl<T: Serialize> Serialize for Shown<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.shows_cost {
+            return self.value.serialize(serializer);
+        }
+        let mut value = serde_json::to_value(&self.value).map_err(S::Error::custom)?;
+        remove_costs(&mut value);
+        value.serialize(serializer)
+    }
+}
+
+/// With a line's end.
+pub fn write_json(writer: impl Write, formatter: impl Formatter, value: &impl Serialize) -> io::Result<()> {
+    // JSON comes in tiny pieces, which the buffer joins and never splits.
+    let mut writer = BufWriter::new(EscapeControls(writer));
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut writer, formatter))?;
+    writeln!(writer)?;
+    writer.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
 }
 
 fn remove_costs(value: &mut Value) {
@@ -47,7 +52,9 @@ struct EscapeControls<W>(W);
 impl<W: Write> Write for EscapeControls<W> {
     fn write(&mut self, mut bytes: &[u8]) -> io::Result<usize> {
         let length = bytes.len();
-        while let Some(place) = bytes.windows(2).position(|pair| matches!(pair, [0xc2, 0x80..=0x9f])) {
+        while bytes.contains(&0xc2)
+            && let Some(place) = bytes.windows(2).position(|pair| matches!(pair, [0xc2, 0x80..=0x9f]))
+        {
             self.0.write_all(&bytes[..place])?;
             write!(self.0, "\\u{:04x}", bytes[place + 1])?;
             bytes = &bytes[place + 2..];

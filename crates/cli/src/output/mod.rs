@@ -13,12 +13,13 @@ use std::process::{Command, Stdio};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use clap::ValueEnum;
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, PrettyFormatter};
 
 use crate::args::Display;
 
-pub use json::json_writer;
+pub use json::{Shown, write_json};
 pub use messages::{error, new_warnings, notice, warning, warnings};
 pub use pawtrail_engine::text;
 pub use progress::ProgressBar;
@@ -73,18 +74,39 @@ impl Output {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        json::write(&mut self.writer, PrettyFormatter::new(), value, self.shows_cost)
+        self.json_as_given(&Shown { value, shows_cost: self.shows_cost })
+    }
+
+    /// For a value too large to hold, whose parts are each [`Shown`].
+    pub fn json_as_given(&mut self, value: &impl Serialize) -> io::Result<()> {
+        write_json(&mut self.writer, PrettyFormatter::new(), value)
     }
 
     pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
-        json::write(&mut self.writer, CompactFormatter, value, self.shows_cost)
+        write_json(&mut self.writer, CompactFormatter, &Shown { value, shows_cost: self.shows_cost })
     }
 
-    pub fn table(&mut self, mut table: Table) -> io::Result<()> {
+    pub fn table(&mut self, table: Table) -> io::Result<()> {
+        self.part_of_table(table, true)
+    }
+
+    /// CSV or Markdown of more rows than should be held at once.
+    pub fn long_table(&mut self, columns: &[Column], rows: impl Iterator<Item = Vec<Cell>>) -> io::Result<()> {
+        const ROWS_IN_A_PART: usize = 1000;
+        let empty = || Table::new(columns.to_vec());
+        self.table(empty())?;
+        rows.chunks(ROWS_IN_A_PART).into_iter().try_for_each(|rows| {
+            let mut part = empty();
+            rows.for_each(|row| part.row(row));
+            self.part_of_table(part, false)
+        })
+    }
+
+    fn part_of_table(&mut self, mut table: Table, has_header: bool) -> io::Result<()> {
         table.keep_columns(|column| column.is_shown(self.format, self.shows_cost, self.compact));
         match self.format {
-            Format::Csv => table.write_csv(&mut self.writer),
-            Format::Markdown => table.write_markdown(&mut self.writer),
+            Format::Csv => table.write_csv(&mut self.writer, has_header),
+            Format::Markdown => table.write_markdown(&mut self.writer, has_header),
             _ => fit::write(&table, self.width, &mut self.writer),
         }
     }

@@ -217,22 +217,26 @@ impl Table {
     pub fn into_csv(mut self) -> io::Result<Vec<u8>> {
         let mut sheet = Vec::new();
         self.keep_columns(|column| column.is_shown(Format::Csv, true, false));
-        self.write_csv(&mut sheet).map(|()| sheet)
+        self.write_csv(&mut sheet, true).map(|()| sheet)
     }
 
-    pub(super) fn write_csv(&self, writer: &mut impl Write) -> io::Result<()> {
+    pub(super) fn write_csv(&self, writer: &mut impl Write, has_header: bool) -> io::Result<()> {
         let mut csv = csv::Writer::from_writer(Vec::new());
-        csv.write_record(self.columns.iter().map(|column| column.key))?;
+        if has_header {
+            csv.write_record(self.columns.iter().map(|column| column.key))?;
+        }
         for line in self.lines.iter().filter(|line| !line.is_derived) {
             csv.write_record(line.cells.iter().map(Cell::in_csv))?;
         }
         writer.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
     }
 
-    pub(super) fn write_markdown(&self, writer: &mut impl Write) -> io::Result<()> {
+    pub(super) fn write_markdown(&self, writer: &mut impl Write, has_header: bool) -> io::Result<()> {
         let alignment = |column: &Column| if column.kind.is_text() { "---" } else { "--:" };
-        writeln!(writer, "| {} |", self.columns.iter().map(|column| column.title).join(" | "))?;
-        writeln!(writer, "| {} |", self.columns.iter().map(alignment).join(" | "))?;
+        if has_header {
+            writeln!(writer, "| {} |", self.columns.iter().map(|column| column.title).join(" | "))?;
+            writeln!(writer, "| {} |", self.columns.iter().map(alignment).join(" | "))?;
+        }
         for line in &self.lines {
             let cell = |cell: &Cell| match text::as_markdown(cell.shown(false).trim()) {
                 text if line.is_total && !text.is_empty() => format!("**{text}**"),

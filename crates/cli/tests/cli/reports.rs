@@ -109,6 +109,24 @@ fn explain_names_a_calls_file_its_dropped_copy_and_its_rates() {
 }
 
 #[test]
+fn thousands_of_calls_are_written_in_order_under_one_header() {
+    let inputs = 1..=2500;
+    let calls = inputs.clone().map(|input| answer(&input.to_string(), input as i64, [input, 0, 0, 0]));
+    let (home, inputs) = (Home::new().with_log(LOG, &calls.collect::<Vec<_>>()), inputs.collect::<Vec<_>>());
+    for command in ["explain", "export --only calls"] {
+        let text = home.text(&format!("{command} --format csv"));
+        let mut sheet = csv::Reader::from_reader(text.as_bytes());
+        let column = sheet.headers().unwrap().iter().position(|key| key == "inputTokens").unwrap();
+        let written: Vec<u64> = sheet.records().map(|row| row.unwrap()[column].parse().unwrap()).collect();
+        assert_eq!(written, inputs, "{command}");
+    }
+    assert_eq!(home.text("explain --format markdown").lines().count(), 2 + inputs.len());
+    let costless = home.text("explain --json --no-cost");
+    assert_eq!(costless.matches("\"inputTokens\"").count(), inputs.len() + 1);
+    assert!(!costless.contains("Cost") && !costless.contains("pricing"));
+}
+
+#[test]
 fn with_no_agent_it_says_where_it_looked_and_writes_nothing() {
     let home = Home::new();
     let text = home.text("");

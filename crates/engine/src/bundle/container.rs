@@ -134,9 +134,22 @@ impl Sizes {
     }
 }
 
+/// A part that is ready to be written.
+pub struct Packed {
+    kind: Kind,
+    plain: usize,
+    stored: Vec<u8>,
+}
+
+impl Packed {
+    pub fn new(kind: Kind, content: &impl Serialize) -> io::Result<Self> {
+        let plain = postcard::to_stdvec(content).expect("a part has a known length");
+        Ok(Self { kind, plain: plain.len(), stored: zstd::bulk::compress(&plain, COMPRESSION_LEVEL)? })
+    }
+}
+
 pub struct Writer<'a> {
     out: &'a mut dyn Write,
-    compressor: zstd::bulk::Compressor<'static>,
     sizes: Sizes,
     checksum: u64,
     written: u64,
@@ -145,15 +158,16 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(out: &'a mut dyn Write) -> Result<Self, BundleError> {
         out.write_all(first_line().as_bytes())?;
-        let compressor = zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?;
-        Ok(Self { out, compressor, sizes: Sizes::default(), checksum: 0, written: first_line().len() as u64 })
+        Ok(Self { out, sizes: Sizes::default(), checksum: 0, written: first_line().len() as u64 })
     }
 
     pub fn part(&mut self, kind: Kind, content: &impl Serialize) -> Result<(), BundleError> {
-        let plain = postcard::to_stdvec(content).expect("a part has a known length");
-        self.sizes.add(kind, plain.len() as u64)?;
-        let stored = self.compressor.compress(&plain)?;
-        let head = Head { kind, stored: stored.len() as u32, plain: plain.len() as u32 };
+        self.add(Packed::new(kind, content)?)
+    }
+
+    pub fn add(&mut self, Packed { kind, plain, stored }: Packed) -> Result<(), BundleError> {
+        self.sizes.add(kind, plain as u64)?;
+        let head = Head { kind, stored: stored.len() as u32, plain: plain as u32 };
         self.checksum = head.checksum(&stored, self.checksum);
         for piece in [&head.bytes()[..], &stored, &self.checksum.to_le_bytes()] {
             self.out.write_all(piece)?;

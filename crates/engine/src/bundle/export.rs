@@ -2,18 +2,21 @@ use std::io::Write;
 
 use foldhash::HashSet;
 use itertools::Itertools;
-use pawtrail_history::masked;
+use pawtrail_history::{Incoming, masked};
 use pawtrail_ledger::{Ledger, LedgerError, Projects, SentSource};
 use pawtrail_model::{Machine, MachineId, Moment, Name};
 use pawtrail_report::Filter;
 use pawtrail_scan::Meter;
+use rayon::prelude::*;
 
-use super::container::{Kind, Writer};
+use super::container::{Kind, Packed, Writer};
 use super::{BundleError, Manifest, TextPart, UsagePart};
 use crate::{Archive, Engine, EngineError};
 
 /// Records in a part. About a megabyte, beyond which compression gains little.
 const RECORDS_IN_A_PART: usize = 16_384;
+/// Of text, to be masked and compressed side by side.
+const PARTS_AT_ONCE: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct BundleOptions {
@@ -147,11 +150,18 @@ impl Engine {
     ) -> Result<(), ExportError> {
         let within = self.within(archive, &self.filter);
         let mut outgoing = archive.checked(archive.history.outgoing(&within))?;
-        while let Some(mut messages) = archive.checked(outgoing.next_messages())? {
+        let pack = |mut messages: Vec<Incoming>| {
             if !shows_secrets {
                 messages.iter_mut().for_each(|message| message.text = std::mem::take(&mut message.text).masked());
             }
-            writer.part(Kind::Text, &TextPart { messages, titles: Vec::new() })?;
+            Packed::new(Kind::Text, &TextPart { messages, titles: Vec::new() })
+        };
+        let parts = std::iter::from_fn(|| outgoing.next_messages().transpose());
+        for parts in &parts.chunks(PARTS_AT_ONCE) {
+            let parts: Vec<_> = archive.checked(parts.try_collect())?;
+            for packed in parts.into_par_iter().map(pack).collect::<Vec<_>>() {
+                writer.add(packed.map_err(BundleError::Io)?)?;
+            }
         }
         let mut titles = archive.checked(archive.history.sent_titles(&within, self.now))?;
         if !shows_secrets {

@@ -18,8 +18,10 @@ pub enum Detail<'a> {
     By(&'a [Dimension]),
     Overview,
     OverviewAndProjection,
-    /// Series and reports by anything but sessions, the period before, and the heat map.
+    /// Series and reports by agent, model or project, the period before, and the heat map.
     Charts,
+    /// A series by member or machine, which multiplies each day's sums.
+    ChartsByOwner,
     Calls,
 }
 
@@ -37,7 +39,7 @@ impl Detail<'_> {
     pub(super) fn stretches(self, time: Range<Moment>) -> Vec<Stretch> {
         let around = [Moment::ALWAYS.start..time.start, time.end.max(time.start)..Moment::ALWAYS.end];
         let around = around.into_iter().filter(|time| matches!(self, Self::Charts) && !time.is_empty());
-        let tells_owners = matches!(self, Self::Charts) || self.has_any(&[Dimension::User, Dimension::Machine]);
+        let tells_owners = matches!(self, Self::ChartsByOwner) || self.has_any(&[Dimension::User, Dimension::Machine]);
         around.map(|time| Stretch { time, tells_owners: false }).chain([Stretch { time, tells_owners }]).collect()
     }
 
@@ -60,7 +62,7 @@ impl Detail<'_> {
                 [only] => of(only, filter.time.clone()),
                 [finest, ..] => of(finest.min(Unit::Day), filter.time.clone()),
             },
-            Self::Charts => {
+            Self::Charts | Self::ChartsByOwner => {
                 let by_day = of(Unit::Day, filter.time.clone());
                 let span = by_day.iter().minmax().into_option();
                 let is_short = span.is_some_and(|(first, last)| *last <= first.plus(DAYS_BY_THE_HOUR * Moment::DAY));

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+fn is_unsafe(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Text from a store, without what a terminal would obey or what would turn a line around.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe =
-        |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let stand_in = |letter: char| if letter.is_whitespace() { ' ' } else { '\u{fffd}' };
     match text.contains(is_unsafe) {
         true => text.chars().map(|letter| if is_unsafe(letter) { stand_in(letter) } else { letter }).collect(),
@@ -18,6 +20,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The same, but it keeps its lines and tabs.
 pub fn printable_lines(text: &str) -> String {
+    if !text.contains(|letter| is_unsafe(letter) && !matches!(letter, '\n' | '\t')) {
+        return text.into();
+    }
     text.split('\n').map(|line| line.trim_end_matches('\r').split('\t').map(printable).join("\t")).join("\n")
 }
 

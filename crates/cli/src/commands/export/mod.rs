@@ -2,18 +2,19 @@
 
 pub mod bundle;
 mod record;
+mod sheet;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use itertools::Itertools;
 use pawtrail_engine::report::Usage;
 use pawtrail_engine::{BundleOptions, EngineError};
 
 use self::record::{Kind, Record};
+use self::sheet::Sheet;
 use super::Context;
-use crate::output::Format;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -42,31 +43,15 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     if wants_messages && engine.is_team() {
         return Err(EngineError::wrong_call("the team's server holds only usage, and no messages").into());
     }
-    let mut sheet = match context.out.format {
-        Format::Csv => Some(sheet_with_header()?),
-        Format::Table | Format::Json | Format::Jsonl => None,
-        _ => return Err(EngineError::wrong_call("export writes --format jsonl or csv").into()),
-    };
+    let sheet = Sheet::start(context.out.format)?;
     let usage = (arguments.only != Some(Kind::Message) && !engine.is_team()).then(|| &context.refresh().usage);
     let archive = wants_messages.then(|| context.archive()).transpose()?;
     let (engine, shows_cost) = (&context.engine, context.out.shows_cost);
-    let mut lines = crate::output::json_writer();
-    let mut write = |record: Record| -> Result<()> {
-        match &mut sheet {
-            Some(sheet) => sheet.serialize(record.for_a_spreadsheet()?).map_err(io_cause)?,
-            None => serde_json::to_writer(&mut lines, &record)
-                .map_err(std::io::Error::from)
-                .and_then(|()| writeln!(lines))?,
-        }
-        Ok(())
+    let write_calls = |usage: &Usage| {
+        let calls = usage.records_in_order(&engine.filter).into_iter().map(Ok);
+        sheet.write(calls, |call, part| part.add(Record::of_call(usage, call, shows_cost)))
     };
-    let mut write_calls = |usage: &Usage| {
-        usage
-            .records_in_order(&engine.filter)
-            .into_iter()
-            .try_for_each(|call| write(Record::of_call(usage, call, shows_cost)))
-    };
-    usage.map(&mut write_calls).transpose()?;
+    usage.map(write_calls).transpose()?;
     if engine.is_team() {
         let mut warned = Vec::new();
         engine.team_pages(|page| {
@@ -76,30 +61,15 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     }
     if let Some(archive) = archive {
         let (titles, mut text_of) = (archive.checked(archive.history.titles())?, archive.history.texts());
-        for session in engine.within(archive, &engine.filter).by_session() {
-            for entry in archive.checked(archive.history.entries(&session))? {
-                let (machine, text) = (archive.machine(entry.thread), archive.checked(text_of(&entry))?);
-                write(Record::of_message(&entry, machine, text, &titles, arguments.show_secrets))?;
-            }
-        }
+        let sessions = engine.within(archive, &engine.filter).by_session();
+        let entries = sessions.iter().map(|session| archive.checked(archive.history.entries(session))).flatten_ok();
+        let messages = entries.map(|entry| {
+            let entry = entry?;
+            Ok((archive.machine(entry.thread), archive.checked(text_of(&entry))?, entry))
+        });
+        sheet.write(messages, |(machine, text, entry), part| {
+            part.add(Record::of_message(&entry, machine, text, &titles, arguments.show_secrets))
+        })?;
     }
-    sheet.as_mut().map_or(Ok(()), csv::Writer::flush)?;
-    Ok(lines.flush()?)
-}
-
-/// The `csv` crate takes a header from the first record, and an export can have none.
-fn sheet_with_header() -> Result<csv::Writer<impl Write + use<>>> {
-    let mut sheet =
-        csv::WriterBuilder::new().has_headers(false).buffer_capacity(64 << 10).from_writer(std::io::stdout().lock());
-    let blank = serde_json::to_value(Record::default())?;
-    sheet.write_record(blank.as_object().into_iter().flat_map(|keys| keys.keys())).map_err(io_cause)?;
-    Ok(sheet)
-}
-
-/// Keeps a closed pipe recognisable.
-fn io_cause(error: csv::Error) -> std::io::Error {
-    match error.kind() {
-        csv::ErrorKind::Io(cause) => cause.kind().into(),
-        _ => error.into(),
-    }
+    Ok(())
 }

@@ -82,8 +82,12 @@ fn it_shows_the_members_and_says_what_it_cannot_show() {
     }
     let viewer = server.home("vera", "pc");
     let dashboard = Dashboard::of(&viewer, "--team");
-    let page = dashboard.get("/?since=all");
-    assert!(between(&page, "id=\"by-user\"", "</section>").contains("bob"));
+    for (options, start) in [("", "id=\"by-user\""), ("&by=user", "id=\"by-user\""), ("&by=user", "class=\"legend\"")] {
+        let page = dashboard.get(&format!("/?since=all&measure=tokens{options}"));
+        let part = between(&page, start, "</section>");
+        let tokens = |member| between(between(part, &format!(">{member}<"), "</a>"), "b>", "<");
+        assert_eq!(["ada", "bob"].map(tokens), ["300", "100"], "{options} {start}");
+    }
     assert!(between(&dashboard.get("/?since=all&user=ada"), "id=\"tokens\"", "</a>").ends_with(">300"));
     assert!(["/files", "/live", "/search?q=a"].iter().all(|path| dashboard.get(path).contains("holds only usage")));
     assert!(server.control("stop", "").status.success());

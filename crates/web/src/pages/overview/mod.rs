@@ -43,7 +43,10 @@ fn body(view: &View) -> Result<Markup, EngineError> {
         let totals = view.usage.report(&[], filter, view.calendar()).totals;
         let measure = measure.unwrap_or(Measure::for_totals(&totals.sums));
         let order = if measure == Measure::Cost { SessionOrder::Cost } else { SessionOrder::Tokens };
-        let chart = totals.sums.span.map(|_| scope.spawn(move || chart::draw(view, measure, stack, dimensions)));
+        let chart = move |view: &View| Ok(chart::draw(view, measure, stack, dimensions));
+        let chart =
+            move || if is_owner(&stack) { view.asking(filter, Detail::ChartsByOwner, chart) } else { chart(view) };
+        let chart = totals.sums.span.map(|_| scope.spawn(chart));
         let year = scope.spawn(move || heat_map::draw(view, measure));
         let own_sessions = || view.engine.sessions(view.usage, view.current.archive().ok().as_deref(), order);
         let sessions = is_own.then(own_sessions).transpose()?;
@@ -54,8 +57,8 @@ fn body(view: &View) -> Result<Markup, EngineError> {
             (filters)
             (widgets::notices(&notices))
             @if let Some(chart) = chart {
-                section.card #usage { (figures(view, &totals, sessions.as_ref().map(Vec::len))) (finished(chart)) }
-                div.cards { @for dimension in dimensions { (breakdown::top(view, &totals, *dimension, measure)) } }
+                section.card #usage { (figures(view, &totals, sessions.as_ref().map(Vec::len))) (finished(chart)?) }
+                div.cards { (breakdowns(view, &totals, dimensions, measure)?) }
                 @if let Some((sessions, cache)) = sessions.as_ref().zip(cache) {
                     div.cards.wide-first {
                         (breakdown::sessions(view, sessions, order))
@@ -69,6 +72,16 @@ fn body(view: &View) -> Result<Markup, EngineError> {
             p.footnote { (text::ABOUT_COST) }
         })
     })
+}
+
+/// A team's server tells these apart only where it is asked to.
+fn is_owner(dimension: &Dimension) -> bool {
+    matches!(dimension, Dimension::Machine | Dimension::User)
+}
+
+fn breakdowns(view: &View, totals: &Row, dimensions: &[Dimension], measure: Measure) -> Result<Markup, EngineError> {
+    let draw = |view: &View| Ok(html! { @for by in dimensions { (breakdown::top(view, totals, *by, measure)) } });
+    if dimensions.iter().any(is_owner) { view.asking(view.filter(), Detail::By(dimensions), draw) } else { draw(view) }
 }
 
 fn finished<T>(part: ScopedJoinHandle<T>) -> T {

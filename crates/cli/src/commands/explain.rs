@@ -5,11 +5,11 @@ use pawtrail_engine::Detail;
 use pawtrail_engine::model::{AgentId, Usd};
 use pawtrail_engine::prices::Cost;
 use pawtrail_engine::report::{Explained, Figures, Sums};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::price::{self, JsonPricing};
 use super::{Context, usage_table};
-use crate::output::{BOLD, Cell, Column, DIM, Format, Shown, Table, text};
+use crate::output::{BOLD, Cell, Column, DIM, Format, OneByOne, Shown, Table, text};
 
 const SHOWN_BY_DEFAULT: usize = 20;
 
@@ -21,19 +21,10 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Json<'a, Calls: Iterator<Item = Shown<JsonCall<'a>>> + Clone> {
-    #[serde(serialize_with = "one_by_one")]
+struct Json<'a, Calls> {
     calls: Calls,
     totals: Shown<Figures<'a>>,
     warnings: Vec<String>,
-}
-
-/// There can be millions, so they are never all held as JSON.
-fn one_by_one<S: Serializer>(
-    calls: &(impl Iterator<Item: Serialize> + Clone),
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(calls.clone())
 }
 
 #[derive(Serialize)]
@@ -109,8 +100,9 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
     match context.out.format {
         Format::Json => {
             let shows_cost = context.out.shows_cost;
+            let calls = calls.map(|call| anyhow::Ok(Shown { value: JsonCall::new(call), shows_cost }));
             context.out.json_as_given(&Json {
-                calls: calls.map(|call| Shown { value: JsonCall::new(call), shows_cost }),
+                calls: OneByOne(calls.into()),
                 totals: Shown { value: totals.figures(), shows_cost },
                 warnings: snapshot.warnings(&filter),
             })?

@@ -1,8 +1,10 @@
 //! JSON that a terminal can be shown, with or without dollars.
 
+use std::cell::RefCell;
+use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use serde::ser::Error;
+use serde::ser::{Error, SerializeSeq};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::ser::Formatter;
@@ -21,6 +23,17 @@ impl<T: Serialize> Serialize for Shown<T> {
         let mut value = serde_json::to_value(&self.value).map_err(S::Error::custom)?;
         remove_costs(&mut value);
         value.serialize(serializer)
+    }
+}
+
+/// A list that is too long to hold. It can be written once.
+pub struct OneByOne<I>(pub RefCell<I>);
+
+impl<T: Serialize, E: Display, I: Iterator<Item = Result<T, E>>> Serialize for OneByOne<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(None)?;
+        self.0.borrow_mut().try_for_each(|item| list.serialize_element(&item.map_err(S::Error::custom)?))?;
+        list.end()
     }
 }
 

@@ -19,7 +19,7 @@ use serde_json::ser::{CompactFormatter, PrettyFormatter};
 
 use crate::args::Display;
 
-pub use json::{Shown, write_json};
+pub use json::{OneByOne, Shown, write_json};
 pub use messages::{error, new_warnings, notice, warning, warnings};
 pub use pawtrail_engine::text;
 pub use progress::ProgressBar;
@@ -116,6 +116,11 @@ impl Output {
         writeln!(self.writer, "{line}")
     }
 
+    /// Each as a [`Self::line`], as soon as it is made.
+    pub fn lines(&mut self, mut parts: impl Iterator<Item = anyhow::Result<String>>) -> anyhow::Result<()> {
+        parts.try_for_each(|part| Ok(self.line(part?)?))
+    }
+
     /// A remark on the data: under a table, and else on standard error, where it spoils no file.
     pub fn note(&mut self, style: Style, note: &str) -> io::Result<()> {
         let lines = text::wrapped(&text::printable(note), self.width);
@@ -133,7 +138,7 @@ impl Output {
     }
 
     /// Through `$PAGER` or `less` on a terminal, and as it is where there is none.
-    pub fn paged(&mut self, page: &str) -> io::Result<()> {
+    pub fn paged(&mut self, mut parts: impl Iterator<Item = anyhow::Result<String>>) -> anyhow::Result<()> {
         let words = std::env::var("PAGER").ok().map_or(Some(vec!["less".into()]), |pager| shlex::split(&pager));
         let start = |words: Vec<String>| {
             let (program, arguments) = words.split_first()?;
@@ -141,12 +146,17 @@ impl Output {
             Command::new(program).args(arguments).env("LESS", less_options).stdin(Stdio::piped()).spawn().ok()
         };
         let Some(mut pager) = words.filter(|_| io::stdout().is_terminal()).and_then(start) else {
-            return self.line(page);
+            return self.lines(parts);
         };
         let is_plain = AutoStream::choice(&io::stdout()) == ColorChoice::Never;
-        let page = if is_plain { anstream::adapter::strip_str(page).to_string() } else { page.into() };
-        let written = pager.stdin.take().map_or(Ok(()), |mut input| writeln!(input, "{page}"));
-        pager.wait().and(written)
+        let written = pager.stdin.take().map_or(Ok(()), |mut input| {
+            parts.try_for_each(|part| {
+                let part = if is_plain { anstream::adapter::strip_str(&part?).to_string() } else { part? };
+                Ok(writeln!(input, "{part}")?)
+            })
+        });
+        pager.wait()?;
+        written
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

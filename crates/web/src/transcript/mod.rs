@@ -10,7 +10,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use pawtrail_engine::history::masked;
 use pawtrail_engine::model::{Moment, Role};
 use pawtrail_engine::report::project_name;
-use pawtrail_engine::{Archive, Engine, EngineError, MessageReader, Step, Transcript, text};
+use pawtrail_engine::{Archive, Engine, EngineError, MessageReader, Step, Transcript, Turn, text};
 
 use self::window::Window;
 use crate::place::Place;
@@ -36,14 +36,14 @@ struct Links<'a> {
     chosen: Option<u64>,
 }
 
-/// One page that needs nothing else, runs nothing and fetches nothing.
-pub fn standalone(
-    engine: &Engine,
-    archive: &Archive,
-    whole: &Transcript,
+/// One page that needs nothing else, runs nothing and fetches nothing. It comes in parts, since it can be huge.
+pub fn standalone<'a>(
+    engine: &'a Engine,
+    archive: &'a Archive,
+    whole: &'a Transcript<'a>,
     masks_secrets: bool,
     shows_cost: bool,
-) -> Result<String, EngineError> {
+) -> impl Iterator<Item = Result<String, EngineError>> {
     let (reader, highlighter) = (archive.reader(masks_secrets), Highlighter::for_a_file());
     let mut scribe = Scribe { engine, reader, highlighter, shows_cost, links: None };
     let (thread, title) = (whole.thread, whole.title.as_deref().unwrap_or("Untitled"));
@@ -68,11 +68,15 @@ pub fn standalone(
                     li { (text::spent(&whole.sums, shows_cost)) }
                     li { (thread.session) }
                 }
-                (scribe.turns(whole, &window::steps_of(whole))?)
+                div.transcript {}
             }
         }
     };
-    Ok(text::printable_lines(&page.into_string()))
+    let mut start = page.into_string();
+    let end = start.split_off(start.rfind("</div>").expect("the page ends with its transcript"));
+    let turns = whole.turns.iter().enumerate();
+    let turns = turns.map(move |(place, turn)| scribe.turn(place, turn, &turn.steps).map(Markup::into_string));
+    [Ok(start)].into_iter().chain(turns).chain([Ok(end)]).map(|part| Ok(text::printable_lines(&part?)))
 }
 
 /// `calls` is where the session's calls are listed.
@@ -111,17 +115,30 @@ impl Scribe<'_> {
         Ok(html! {
             div.transcript {
                 @for of_turn in steps.chunk_by(|left, right| left.0 == right.0) {
-                    @let (place, first) = of_turn[0];
-                    @let turn = &whole.turns[place];
-                    section.turn #{ "turn-" (place + 1) } {
-                        h3.turn-heading {
-                            b { "Turn " (place + 1) @if !std::ptr::eq(first, &turn.steps[0]) { ", continued" } }
-                            span { (self.engine.calendar.format(turn.at, "%Y-%m-%d %H:%M")) }
-                            a href=[self.calls_between(turn.sums.span)] { (text::spent(&turn.sums, self.shows_cost)) }
-                        }
-                        @for (_, step) in of_turn { (self.step(step)?) }
-                    }
+                    @let place = of_turn[0].0;
+                    (self.turn(place, &whole.turns[place], of_turn.iter().map(|(_, step)| *step))?)
                 }
+            }
+        })
+    }
+
+    /// `steps` are those of it that are shown.
+    fn turn<'s>(
+        &mut self,
+        place: usize,
+        turn: &Turn<'s>,
+        steps: impl IntoIterator<Item = &'s Step<'s>>,
+    ) -> Result<Markup, EngineError> {
+        let mut steps = steps.into_iter().peekable();
+        let is_continued = steps.peek().is_some_and(|first| !std::ptr::eq(*first, &turn.steps[0]));
+        Ok(html! {
+            section.turn #{ "turn-" (place + 1) } {
+                h3.turn-heading {
+                    b { "Turn " (place + 1) @if is_continued { ", continued" } }
+                    span { (self.engine.calendar.format(turn.at, "%Y-%m-%d %H:%M")) }
+                    a href=[self.calls_between(turn.sums.span)] { (text::spent(&turn.sums, self.shows_cost)) }
+                }
+                @for step in steps { (self.step(step)?) }
             }
         })
     }

@@ -16,7 +16,7 @@ pub struct Window<'a> {
 }
 
 /// Each with its turn's place.
-pub fn steps_of<'a>(whole: &'a Transcript) -> Vec<(usize, &'a Step<'a>)> {
+fn steps_of<'a>(whole: &'a Transcript) -> Vec<(usize, &'a Step<'a>)> {
     whole.turns.iter().enumerate().flat_map(|(place, turn)| turn.steps.iter().map(move |step| (place, step))).collect()
 }
 

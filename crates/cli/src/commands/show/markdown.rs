@@ -2,17 +2,16 @@
 
 use itertools::Itertools;
 
-use super::{Page, Piece};
+use super::{Page, Piece, Turn};
 use crate::output::{diff, text};
 
-pub fn page(page: &Page) -> String {
+pub fn top(page: &Page) -> String {
     let (title, about) = (page.title.as_deref().unwrap_or("Untitled"), format!("{} · {}", page.session, page.about));
-    let mut blocks = vec![format!("# {}", inline(title)), inline(&about)];
-    for turn in &page.turns {
-        blocks.push(format!("## {}", inline(&turn.heading)));
-        blocks.extend(pieces(&turn.messages));
-    }
-    blocks.join("\n\n")
+    format!("# {}\n\n{}", inline(title), inline(&about))
+}
+
+pub fn turn(turn: &Turn) -> String {
+    [format!("\n## {}", inline(&turn.heading))].into_iter().chain(pieces(&turn.messages)).join("\n\n")
 }
 
 fn inline(words: &str) -> String {

@@ -1,18 +1,19 @@
-//! `show`: one conversation. It is laid out once, as pieces, which each format but the dashboard's HTML only writes.
+//! `show`: one conversation. It is laid out turn by turn, as pieces, which each format but the dashboard's HTML only writes.
 
 mod markdown;
 mod terminal;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use itertools::{Itertools, chain};
 use pawtrail_engine::history::masked;
 use pawtrail_engine::model::Usd;
 use pawtrail_engine::report::Sums;
-use pawtrail_engine::{Archive, EngineError, MessageReader, Said, Step, Transcript};
+use pawtrail_engine::{Archive, Engine, EngineError, MessageReader, Said, Step, Transcript};
 use serde::Serialize;
 
 use super::Context;
-use crate::output::{Format, text};
+use crate::output::{Format, OneByOne, Shown, text};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -31,6 +32,14 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
+struct Json<'a, Turns> {
+    #[serde(flatten)]
+    page: Shown<Page<'a>>,
+    turns: Turns,
+}
+
+/// What stands above the turns.
+#[derive(Serialize)]
 struct Page<'a> {
     agent: &'a str,
     session: &'a str,
@@ -38,7 +47,6 @@ struct Page<'a> {
     title: Option<String>,
     #[serde(flatten)]
     spent: Spent,
-    turns: Vec<Turn<'a>>,
     #[serde(skip)]
     about: String,
 }
@@ -92,38 +100,47 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
         );
     };
     let masks = format != Format::Table && !arguments.show_secrets;
+    let Context { engine, out, .. } = context;
+    let (shows_cost, width) = (out.shows_cost, out.width);
     if format == Format::Html {
-        let page = pawtrail_web::standalone(&context.engine, archive, &transcript, masks, context.out.shows_cost)?;
-        return Ok(context.out.line(page)?);
+        let parts = pawtrail_web::standalone(engine, archive, &transcript, masks, shows_cost);
+        return out.lines(parts.map(|part| Ok(part?)));
     }
-    let page = Layout { context, archive, reader: archive.reader(masks), masks }.page(&transcript)?;
+    let mut layout = Layout { engine, archive, reader: archive.reader(masks), masks, shows_cost };
+    let page = layout.page(&transcript);
+    let turns = (1..).zip(&transcript.turns).map(|(number, turn)| layout.turn(number, turn));
     match format {
-        Format::Json => context.out.json(&page)?,
-        Format::Markdown => context.out.line(markdown::page(&page))?,
-        _ if arguments.no_pager => context.out.line(terminal::page(&page, context.out.width, arguments.full))?,
-        _ => context.out.paged(&terminal::page(&page, context.out.width, arguments.full))?,
+        Format::Json => {
+            let turns = OneByOne(turns.map_ok(|value| Shown { value, shows_cost }).into());
+            Ok(out.json_as_given(&Json { page: Shown { value: page, shows_cost }, turns })?)
+        }
+        Format::Markdown => out.lines(chain([Ok(markdown::top(&page))], turns.map(|turn| Ok(markdown::turn(&turn?))))),
+        _ => {
+            let turns = turns.map(|turn| Ok(terminal::turn(&turn?, width, arguments.full)));
+            let parts = chain([Ok(terminal::top(&page, width))], turns);
+            if arguments.no_pager { out.lines(parts) } else { out.paged(parts) }
+        }
     }
-    Ok(())
 }
 
 struct Layout<'a> {
-    context: &'a Context,
+    engine: &'a Engine,
     archive: &'a Archive,
     reader: MessageReader<'a>,
     masks: bool,
+    shows_cost: bool,
 }
 
 impl Layout<'_> {
-    fn page<'t>(mut self, Transcript { thread, title, turns, sums }: &'t Transcript) -> Result<Page<'t>, EngineError> {
-        let mut laid_out = Vec::new();
-        for (number, turn) in (1..).zip(turns) {
-            let (time, spent) =
-                (self.context.engine.calendar.format(turn.at, "%Y-%m-%d %H:%M"), self.spent(&turn.sums));
-            let heading = format!("Turn {number} · {time} · {}", spent.summary);
-            laid_out.push(Turn { at: turn.at.to_string(), spent, messages: self.pieces(&turn.steps)?, heading });
-        }
+    fn turn<'t>(&mut self, number: usize, turn: &'t pawtrail_engine::Turn) -> Result<Turn<'t>, EngineError> {
+        let (time, spent) = (self.engine.calendar.format(turn.at, "%Y-%m-%d %H:%M"), self.spent(&turn.sums));
+        let heading = format!("Turn {number} · {time} · {}", spent.summary);
+        Ok(Turn { at: turn.at.to_string(), spent, messages: self.pieces(&turn.steps)?, heading })
+    }
+
+    fn page<'t>(&self, Transcript { thread, title, turns, sums }: &'t Transcript) -> Page<'t> {
         let spent = self.spent(sums);
-        Ok(Page {
+        Page {
             agent: thread.agent.as_str(),
             session: &thread.session,
             project: thread.project.as_deref(),
@@ -135,8 +152,7 @@ impl Layout<'_> {
                 spent.summary
             ),
             spent,
-            turns: laid_out,
-        })
+        }
     }
 
     fn spent(&self, sums: &Sums) -> Spent {
@@ -144,7 +160,7 @@ impl Layout<'_> {
             total_tokens: Some(sums.tokens.total()).filter(|total| *total > 0),
             total_cost: sums.span.and(sums.list_value()),
             unpriced_tokens: sums.unpriced_tokens,
-            summary: text::spent(sums, self.context.out.shows_cost),
+            summary: text::spent(sums, self.shows_cost),
         }
     }
 

@@ -2,12 +2,13 @@ use anstyle::Style;
 use pawtrail_engine::model::Role;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Page, Piece, Said};
+use super::{Page, Piece, Said, Turn};
 use crate::output::{ACCENT, BAD, BOLD, CAUTION, DIM, diff, text};
 
 const FOLDED_LINES: usize = 3;
 const FOLDED_DIFF_LINES: usize = 24;
 
+#[derive(Default)]
 struct Screen {
     lines: Vec<String>,
     width: usize,
@@ -16,15 +17,18 @@ struct Screen {
     margin: String,
 }
 
-pub fn page(page: &Page, width: usize, is_full: bool) -> String {
-    let mut screen = Screen { lines: Vec::new(), width, is_full, margin: String::new() };
+pub fn top(page: &Page, width: usize) -> String {
+    let mut screen = Screen { width, ..Screen::default() };
     screen.prose(BOLD, "", page.title.as_deref().unwrap_or("Untitled"));
     screen.prose(DIM, "", &format!("{}\n{}", page.session, page.about));
-    for turn in &page.turns {
-        let rule = "─".repeat(width.saturating_sub(turn.heading.width() + 4));
-        screen.lines.push(format!("\n{DIM}──{DIM:#} {} {DIM}{rule}{DIM:#}", turn.heading));
-        screen.pieces(&turn.messages);
-    }
+    screen.lines.join("\n")
+}
+
+pub fn turn(turn: &Turn, width: usize, is_full: bool) -> String {
+    let mut screen = Screen { width, is_full, ..Screen::default() };
+    let rule = "─".repeat(width.saturating_sub(turn.heading.width() + 4));
+    screen.lines.push(format!("\n{DIM}──{DIM:#} {} {DIM}{rule}{DIM:#}", turn.heading));
+    screen.pieces(&turn.messages);
     screen.lines.join("\n")
 }
 

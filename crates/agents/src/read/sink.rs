@@ -60,8 +60,10 @@ impl<'a> Sink<'a> {
         TotalPart { tokens, extras, origin: self.batch.intern(&Origin { grain: Grain::Sum, ..origin }) }
     }
 
-    pub fn total(&mut self, total: RunningTotal) {
+    pub fn total(&mut self, mut total: RunningTotal) {
         if !total.parts.is_empty() && self.batch.totals.last() != Some(&total) {
+            // A report holds every total, and most have one part in room for four.
+            total.parts.shrink_to_fit();
             self.batch.totals.push(total);
         }
     }

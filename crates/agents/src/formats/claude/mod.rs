@@ -1,6 +1,8 @@
 //! Claude Code's transcripts: a line for each content block, each with its call's usage.
 
 pub(crate) mod conversation;
+mod desktop;
+mod identities;
 pub(crate) mod line;
 mod repeat;
 mod transcript;

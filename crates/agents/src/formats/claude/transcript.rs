@@ -7,9 +7,10 @@ use memchr::memmem::Finder;
 use pawtrail_model::{Call, Extras, Includes, Key, Moment, Name, Origin, Quota, RunningTotal, Scope, Tokens};
 use serde::{Deserialize, Serialize};
 
+use super::identities::Identities;
 use super::line::{ApiMessage, Attachment, Line, Usage};
 use super::repeat::Repeat;
-use super::{ANSWER_FIELDS, FAMILY, RESULT_FIELDS, conversation, hour_scope, session_scope};
+use super::{ANSWER_FIELDS, FAMILY, RESULT_FIELDS, conversation, desktop, hour_scope, session_scope};
 use crate::read::head::Head;
 use crate::read::json::{self, Count, Text, filled};
 use crate::read::log::LineFormat;
@@ -34,9 +35,7 @@ pub struct State {
     claimed: bool,
     claimed_hours: [i64; 2],
     last: Last,
-    unnumbered: Option<Unnumbered>,
-    /// The latest requests, each with the first message id that it came with. Kept only where those ids waver.
-    first_ids: Option<Vec<(Name, Name)>>,
+    identities: Identities,
     #[serde(skip)]
     repeat: Repeat,
 }
@@ -52,25 +51,15 @@ struct Last {
     call: Option<(Key, Moment)>,
 }
 
-/// The last answer that came without a request id.
-#[derive(Serialize, Deserialize)]
-struct Unnumbered {
-    key: Key,
-    message: Key,
-    prompt: u64,
-    /// Its line's `uuid`, while it is still streaming.
-    open_line: Option<Name>,
-}
-
 impl LineFormat for Transcript {
     type State = State;
 
     fn start(&self, source: &Source, sink: &mut Sink) -> State {
         State {
             file_stem: source.stem().into(),
-            desktop_project: read_desktop_settings(source, sink),
+            desktop_project: desktop::read_settings(source, sink),
             is_side_calls: source.path.extension().is_some_and(|extension| extension == "record"),
-            first_ids: self.message_ids_waver.then(Vec::new),
+            identities: Identities::new(self.message_ids_waver),
             ..State::default()
         }
     }
@@ -186,11 +175,11 @@ impl State {
         let tokens = usage.tokens();
         let id = filled(&message.id).or(filled(&line.request_id)).or(filled(&line.uuid));
         let id = id.ok_or(Flaw::Missing("message.id"))?;
-        let first_id = self.first_id(id, line);
+        let first_id = self.identities.first_id(id, line);
         let id = first_id.as_deref().unwrap_or(id);
         let key = match filled(&line.request_id) {
             Some(request) => Key::of(FAMILY, (id, request)),
-            None => self.unnumbered_key(id, line, message, tokens),
+            None => self.identities.unnumbered_key(id, line, message, tokens),
         };
         self.inherited |= filled(&line.request_session_id).is_some_and(|owner| Some(owner) != filled(&line.session_id));
         // Further blocks of a call may be passed over, so they must leave no trace either way.
@@ -229,37 +218,6 @@ impl State {
             sink.call(&origin, call(Key::of(FAMILY, (key, place)), step, place));
         }
         Ok(())
-    }
-
-    /// The request id alone would do, but then Claude Code's copy of the call would have another key.
-    fn first_id(&mut self, id: &str, line: &Line) -> Option<Name> {
-        const REMEMBERED: usize = 16;
-        let (known, request) = (self.first_ids.as_mut()?, filled(&line.request_id)?);
-        let first = known.iter().find(|(known, _)| known == request).map(|(_, first)| first.clone());
-        if first.is_none() {
-            known.push((request.into(), id.into()));
-            known.drain(..known.len().saturating_sub(REMEMBERED));
-        }
-        first
-    }
-
-    /// Some gateways send no request id, and some one message id for everything. A further line of one answer has the
-    /// same prompt, or follows a line that was still streaming; any other line starts a new call.
-    fn unnumbered_key(&mut self, id: &str, line: &Line, answer: &ApiMessage, tokens: Tokens) -> Key {
-        let message = Key::of(FAMILY, id);
-        let goes_on = |last: &&Unnumbered| {
-            let follows = last.open_line.is_some() && last.open_line.as_deref() == filled(&line.parent_uuid);
-            last.message == message && (last.prompt == tokens.prompt() || follows)
-        };
-        let key = match self.unnumbered.as_ref().filter(goes_on) {
-            Some(last) => last.key,
-            None => Key::of(FAMILY, (message, tokens.input, tokens.cache_read, tokens.cache_write)),
-        };
-        let open_line = filled(&line.uuid).filter(|_| answer.stop_reason.is_none()).map(Name::new);
-        // A line with no counts is dropped, so it must not lend its key to the answers that follow.
-        self.unnumbered =
-            (!tokens.is_zero()).then_some(Unnumbered { key, message, prompt: tokens.prompt(), open_line });
-        key
     }
 
     /// Returns whether the line holds any. A web search is billed apart, and only its result says how many ran.
@@ -367,22 +325,4 @@ fn note_usage_limit(notice: &ApiMessage, at: Moment, sink: &mut Sink) {
     if let Some(resets_at) = seconds.and_then(Moment::from_seconds) {
         sink.quota(Quota { at, window_minutes: None, used_percent: 100.0, resets_at: Some(resets_at), plan: None });
     }
-}
-
-/// Passes on a desktop session's title, and returns its project. The settings lie beside `local_ID/.claude`.
-fn read_desktop_settings(source: &Source, sink: &mut Sink) -> Option<Name> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Settings {
-        title: Option<String>,
-        cli_session_id: Option<String>,
-        user_selected_folders: Option<Vec<Name>>,
-    }
-    let sandbox = source.root.parent()?;
-    sandbox.file_name()?.to_str()?.strip_prefix("local_")?;
-    let settings: Settings = json::parse(&json::read_document(&sandbox.with_extension("json")).ok()?).ok()?;
-    if let Some((session, title)) = settings.cli_session_id.zip(settings.title) {
-        sink.title(&session, &title, true);
-    }
-    settings.user_selected_folders?.into_iter().next()
 }

@@ -2,7 +2,7 @@ use pawtrail_model::{Key, Moment, Origin, Role};
 use serde::Deserialize;
 
 use super::FAMILY;
-use super::events::Event;
+use super::event::Event;
 use crate::read::json::{self, Raw, Text, filled};
 use crate::read::utterance::{Draft, Utterance};
 use crate::read::{Sink, edits};

@@ -6,134 +6,13 @@ use std::path::{Path, PathBuf};
 use pawtrail_model::{Call, Counts, Doubt, Extras, Grain, Key, Moment, Name, Origin, Tokens};
 use serde::{Deserialize, Serialize};
 
+use super::event::{Compaction, Event, ModelCall, ModelMetrics, Record, Shutdown, Start, Usage};
 use super::legs::{LONGEST_CHAIN, Leg, each_line_of, earlier_log, session_scope};
-use super::{
-    FAMILY, RECORD_FIELDS, Rank, SHUTDOWN_FIELDS, StoredCounts, compaction_key, conversation, credits, tokens,
-};
+use super::{FAMILY, RECORD_FIELDS, Rank, SHUTDOWN_FIELDS, compaction_key, conversation, credits, tokens};
 use crate::read::head::Head;
-use crate::read::json::{self, Count, Raw, Text, filled};
+use crate::read::json::{self, filled};
 use crate::read::log::LineFormat;
-use crate::read::watched::Watched;
 use crate::read::{Flaw, Sink, Source};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Event<'a> {
-    #[serde(borrow, rename = "type")]
-    pub kind: Text<'a>,
-    pub data: Option<Raw<'a>>,
-    pub id: Option<Text<'a>>,
-    pub timestamp: Option<Text<'a>>,
-    agent_id: Option<Text<'a>>,
-    checkpoint: Option<bool>,
-}
-
-impl Event<'_> {
-    pub fn is_replay(&self) -> bool {
-        self.checkpoint == Some(true)
-    }
-
-    pub fn starts_leg(&self) -> bool {
-        matches!(&*self.kind, "session.start" | "session.resume")
-    }
-
-    pub fn ends_inherited_events(&self) -> bool {
-        let is_fork = |info: Info| &*info.info_type == "fork" && info.message.starts_with("Forked from");
-        &*self.kind == "session.info" && self.data().is_ok_and(is_fork)
-    }
-
-    pub fn start(&self) -> Result<Start, Flaw> {
-        self.data()
-    }
-
-    pub fn data<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Flaw> {
-        json::parse(self.data.as_ref().ok_or(Flaw::Missing("data"))?.get())
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Start {
-    session_id: Option<Name>,
-    start_time: Option<Name>,
-    copilot_version: Option<Name>,
-    #[serde(alias = "newModel")]
-    selected_model: Option<Name>,
-    pub context: Option<Place>,
-}
-
-#[derive(Deserialize)]
-pub struct Place {
-    pub cwd: Option<Name>,
-    branch: Option<Name>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Usage {
-    model: Option<Name>,
-    input_tokens: Option<Count>,
-    output_tokens: Option<Count>,
-    cache_read_tokens: Option<Count>,
-    cache_write_tokens: Option<Count>,
-    reasoning_tokens: Option<Count>,
-}
-
-impl Usage {
-    fn counts(&self) -> StoredCounts {
-        [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens, self.reasoning_tokens]
-    }
-}
-
-#[derive(Deserialize)]
-struct Record {
-    usage: Usage,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Compaction {
-    compaction_tokens_used: Option<Usage>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Shutdown {
-    model_metrics: BTreeMap<Name, ModelMetrics>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ModelMetrics {
-    usage: Watched<Usage>,
-    total_nano_aiu: Option<f64>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ModelCall {
-    response_usage: ResponseUsage,
-}
-
-#[derive(Deserialize)]
-struct ResponseUsage {
-    prompt_tokens: Count,
-    completion_tokens: Count,
-    completion_tokens_details: CompletionDetails,
-}
-
-#[derive(Deserialize)]
-struct CompletionDetails {
-    reasoning_tokens: Count,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Info<'a> {
-    #[serde(borrow)]
-    info_type: Text<'a>,
-    message: Text<'a>,
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Session {

@@ -8,7 +8,7 @@ use pawtrail_model::{Moment, Name, Scope};
 use serde::{Deserialize, Serialize};
 
 use super::FAMILY;
-use super::events::Event;
+use super::event::Event;
 use crate::read::head::Head;
 use crate::read::json::{self, filled};
 use crate::read::lines::{Line, Position, each_line};

@@ -3,6 +3,7 @@
 //! A session is cut into legs, at each start and resume. For each leg only the best of those places counts.
 
 mod conversation;
+mod event;
 mod events;
 mod legs;
 mod spans;

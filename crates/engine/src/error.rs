@@ -8,6 +8,9 @@ pub enum EngineError {
     WrongCall(String),
     #[error("{0}")]
     Failure(String),
+    /// The ledger or the archive may be damaged, and the next attempt recovers it first.
+    #[error("{0}")]
+    Damaged(String),
 }
 
 impl EngineError {

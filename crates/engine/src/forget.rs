@@ -108,11 +108,11 @@ impl Engine {
                 announce_first_copy();
                 Some(self.archive(meter)?)
             }
-            (false, true) => Some(self.stored_archive()?),
+            (false, true) => Some(self.recovering(|| self.stored_archive())?),
             (false, false) => None,
         };
         let usage = with_usage.then(|| self.refresh(meter));
-        if let Some(trouble) = usage.iter().flat_map(Snapshot::ledger_warnings).next() {
+        if let Some(trouble) = usage.iter().filter(|it| !it.is_saved).flat_map(Snapshot::ledger_warnings).next() {
             return Err(EngineError::Failure(trouble.into()));
         }
 

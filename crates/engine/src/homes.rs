@@ -78,7 +78,11 @@ impl Engine {
 
     /// As far as the ledger can be asked.
     pub(crate) fn known_places(&self) -> (Machines, Projects) {
-        let (_, machines, projects) = self.open_ledger().unwrap_or_else(|_| self.without_ledger());
+        let (_, machines, projects) = match self.open_ledger() {
+            Err(error) if error.is_damage() && self.recover(&Ledger::SCHEMA).is_ok() => self.open_ledger(),
+            opened => opened,
+        }
+        .unwrap_or_else(|_| self.without_ledger());
         (machines, projects)
     }
 
@@ -94,7 +98,7 @@ impl Engine {
     }
 
     pub(crate) fn ledger_error(&self, error: LedgerError) -> EngineError {
-        EngineError::at(&Ledger::path(&self.data_dir), error)
+        crate::recovery::error_in(&Ledger::SCHEMA, &self.data_dir, &error, error.is_damage())
     }
 
     pub(crate) fn without_ledger(&self) -> (Option<Ledger>, Machines, Projects) {

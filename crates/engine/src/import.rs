@@ -86,7 +86,8 @@ impl Engine {
                 "Cursor is switched off in the config, so no report would show its usage",
             ));
         }
-        self.add_new_calls(usage.source, usage.batch).map_err(|error| self.ledger_error(error))
+        let add = || self.add_new_calls(usage.source.clone(), usage.batch.clone());
+        self.recovering(|| add().map_err(|error| self.ledger_error(error)))
     }
 
     fn add_new_calls(&self, source: SourceName, mut batch: Batch) -> Result<Imported, LedgerError> {

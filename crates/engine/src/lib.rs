@@ -29,6 +29,7 @@ mod paths;
 mod pet_folder;
 mod plan;
 mod plugins;
+mod recovery;
 mod refresh;
 mod resume;
 mod saver;

@@ -13,6 +13,7 @@ use pawtrail_report::{Ownership, Usage};
 use pawtrail_scan::{Discovery, Listings, Meter};
 
 use crate::delta::{Delta, Read, Scanned};
+use crate::recovery::account;
 use crate::saver::Store;
 use crate::snapshot::Gap;
 use crate::{Engine, Snapshot, Warning};
@@ -23,38 +24,37 @@ impl Engine {
         self.refresh_with(meter, &Mutex::default())
     }
 
-    /// `readings` are of files that a sync has just read, which need not be read again.
-    pub(crate) fn refresh_with(&self, meter: &dyn Meter, readings: &Mutex<HashMap<Key, Reading>>) -> Snapshot {
+    pub(crate) fn scan(&self, meter: &dyn Meter, readings: &Mutex<HashMap<Key, Reading>>) -> Snapshot {
         let path = Ledger::path(&self.data_dir);
         let snapshot_lock = self.snapshot_lock();
-        let mut trouble = Vec::new();
+        let (mut trouble, mut has_met_damage) = (Vec::new(), false);
         let (mut ledger, machines, projects) = self.open_ledger().unwrap_or_else(|error| {
+            has_met_damage |= error.is_damage();
             trouble.push(unreadable(&path, error));
             self.without_ledger()
         });
 
         let counts = |source: &SourceName, machine| self.counts(&machines, source, machine);
         let (loaded, (mut discovery, listings, prices)) = rayon::join(
-            || ledger.as_mut().map(|ledger| ledger.load(&machines, &counts, &[])).transpose(),
+            || {
+                ledger
+                    .as_mut()
+                    .map(|ledger| Ok((ledger.load(&machines, &counts, &[])?, ledger.recoveries()?)))
+                    .transpose()
+            },
             || {
                 let listings = Listings::stored_in(&self.data_dir);
                 (self.discover(&projects, |files| files.holds_usage, &listings), listings, self.price_list())
             },
         );
-        let mut contents = loaded
-            .unwrap_or_else(|error| {
+        let (mut contents, recoveries) = loaded
+            .unwrap_or_else(|error: LedgerError| {
+                has_met_damage |= error.is_damage();
                 trouble.push(unreadable(&path, error));
                 None
             })
             .unwrap_or_default();
         let may_save = trouble.is_empty();
-        for source in &contents.damaged {
-            let name = &contents.records.sources()[source.index()].path;
-            trouble.push(format!(
-                "{}: some records of {name} are damaged, and count only if it is still there",
-                path.display()
-            ));
-        }
 
         let listings = Some((listings, mem::take(&mut discovery.relisted)));
         let store =
@@ -86,8 +86,9 @@ impl Engine {
             });
             (settled(loaded.map_or(records, |loaded| loaded.records)), scanned, saved)
         });
-        let is_saved = may_save && saved.error.is_none();
+        let is_saved = trouble.is_empty() && saved.error.is_none();
         if let Some(error) = saved.error {
+            has_met_damage |= error.is_damage();
             trouble.push(format!(
                 "{}: {error}; this answer is whole, but what is new in it was not saved",
                 path.display()
@@ -98,7 +99,9 @@ impl Engine {
         let Scanned { states, mut problems, uncounted, files_read } = scanned;
         problems.extend(unlisted);
         problems.sort();
-        let gaps = Gap::of(&problems, &states);
+        let mut gaps = Gap::of(&problems, &states);
+        gaps.extend(recoveries.iter().filter(|it| it.salvage.has_loss()).map(|it| Gap { agent: None, until: it.at }));
+        trouble.extend(recoveries.iter().map(|recovery| account(&path, recovery, "record")));
         let general = trouble.into_iter().map(|text| Warning { agent: None, text });
         let by_source = problems
             .into_iter()
@@ -114,6 +117,7 @@ impl Engine {
             out_of_reach: self.unreachable_homes().cloned().collect(),
             files_read,
             is_saved,
+            has_met_damage,
             watch: self.watch(),
         }
     }

@@ -17,6 +17,7 @@ pub struct Snapshot {
     pub files_read: usize,
     /// The ledger holds all that the scan found.
     pub(crate) is_saved: bool,
+    pub(crate) has_met_damage: bool,
     pub(crate) sources: Vec<SourceState>,
     pub(crate) uncounted: Vec<Uncounted>,
     pub(crate) warnings: Vec<Warning>,
@@ -126,7 +127,7 @@ impl Snapshot {
     }
 
     pub(crate) fn gaps(&self) -> impl Iterator<Item = Gap> {
-        let is_any_missing = !self.out_of_reach.is_empty() || self.ledger_warnings().next().is_some();
+        let is_any_missing = !self.out_of_reach.is_empty() || !self.is_saved;
         self.gaps.iter().cloned().chain(is_any_missing.then_some(Gap { agent: None, until: Moment::ALWAYS.end }))
     }
 

@@ -34,9 +34,8 @@ CREATE TABLE message (
   tool TEXT,
   call INTEGER, -- for a result, the key of its call
   failed INTEGER NOT NULL,
-  block INTEGER NOT NULL
+  block INTEGER NOT NULL -- 0 if its text was lost to damage
 ) STRICT;
-CREATE INDEX message_by_thread ON message (thread, at);
 
 -- Threads that have as good a claim to a message as its owner has.
 CREATE TABLE co_owner (thread INTEGER, message INTEGER, PRIMARY KEY (thread, message)) STRICT, WITHOUT ROWID;
@@ -57,3 +56,10 @@ CREATE TABLE title (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE forgotten (key INTEGER PRIMARY KEY) STRICT;
+
+-- What each recovery from damage kept and lost.
+CREATE TABLE recovery (packed BLOB NOT NULL) STRICT;
+
+-- Indexes come last, as after a VACUUM, so that recovery knows where each table begins even without the first page.
+CREATE INDEX message_by_thread ON message (thread, at);
+CREATE INDEX co_owner_by_message ON co_owner (message);

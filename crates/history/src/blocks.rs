@@ -12,6 +12,8 @@ use crate::{HistoryError, Result};
 /// A change to [`Text`] takes a new number, and a way to read the old one.
 const FORMAT: u8 = 1;
 const COMPRESSION_LEVEL: i32 = 3;
+/// The block of a message whose text was lost to damage. A later copy of the message gives it back.
+pub(crate) const LOST: i64 = 0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Text {
@@ -42,11 +44,11 @@ impl Text {
 /// Each text with its message's id and role.
 pub(crate) type Block = Vec<(i64, u8, Text)>;
 
-pub(crate) fn pack(block: &Block) -> Result<Vec<u8>> {
+pub(crate) fn pack(block: &Block) -> std::io::Result<Vec<u8>> {
     let bytes = postcard::to_extend(block, vec![FORMAT]).expect("texts have a known length");
     let mut compressor = zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?;
     compressor.include_checksum(true)?;
-    Ok(compressor.compress(&bytes)?)
+    compressor.compress(&bytes)
 }
 
 pub(crate) fn unpack(packed: &[u8]) -> Result<Block> {
@@ -77,21 +79,21 @@ impl<'a> Texts<'a> {
         Self { connection, recent: Vec::new() }
     }
 
-    /// A damaged block costs only its own messages, which say so.
+    /// A message that has lost its text says so.
     pub fn get(&mut self, block: i64, message: i64) -> Result<Text> {
         let text = self.intact(block, message)?;
         Ok(text.unwrap_or_else(|| Text { body: "[damaged in the archive]".into(), ..Text::default() }))
     }
 
     pub fn intact(&mut self, block: i64, message: i64) -> Result<Option<Text>> {
+        if block == LOST {
+            return Ok(None);
+        }
         let known = self.recent.iter().position(|(id, _)| *id == block).map(|place| self.recent.remove(place).1);
-        let texts = match known.map_or_else(|| read(self.connection, block).map(Rc::new), Ok) {
-            Err(HistoryError::Damaged) => Rc::default(),
-            texts => texts?,
-        };
+        let texts = known.map_or_else(|| read(self.connection, block).map(Rc::new), Ok)?;
         let text = texts.binary_search_by_key(&message, |(id, ..)| *id).map(|place| texts[place].2.clone());
         self.recent.insert(0, (block, texts));
         self.recent.truncate(Self::KEPT);
-        Ok(text.ok())
+        text.map(Some).map_err(|_| HistoryError::Damaged)
     }
 }

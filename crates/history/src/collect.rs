@@ -1,5 +1,6 @@
 //! Takes one source's conversation from its reader, and hands it to the archive a block at a time.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use pawtrail_agents::Conversations;
@@ -8,7 +9,7 @@ use pawtrail_model::{AgentId, Key, Message, Name, Origin, Role, Title};
 use serde::{Deserialize, Serialize};
 
 use crate::blocks::{self, Text};
-use crate::store::{Incoming, Writer, stored_key};
+use crate::store::{Incoming, Writer, session_key, stored_key};
 use crate::{HistoryError, Result, Thread};
 
 /// Of one message, its edits included. Agents cut tool output well below this themselves.
@@ -20,17 +21,27 @@ const MOST_WAITING: usize = 64;
 
 /// A tool call whose result is still to come, perhaps in a later read.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Waiting {
+struct Waiting {
     id: Name,
     key: Key,
     tool: Option<Name>,
+}
+
+/// What a read leaves for later ones to finish. It holds no text.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Pending {
+    calls: Vec<Waiting>,
+    /// The sessions whose titles came before any of their messages, by [`session_key`].
+    pub titled: BTreeSet<i64>,
+    /// The keys of the messages since the last answer, of which the next may say that they were copied.
+    unplaced: Vec<i64>,
 }
 
 pub(crate) struct Collector<'a, 'b> {
     writer: &'a Mutex<Writer<'b>>,
     agent: AgentId,
     machine: MachineKey,
-    waiting: Vec<Waiting>,
+    pending: Pending,
     buffered: Vec<Incoming>,
     buffered_bytes: usize,
     titles: Vec<Title>,
@@ -38,12 +49,12 @@ pub(crate) struct Collector<'a, 'b> {
 }
 
 impl<'a, 'b> Collector<'a, 'b> {
-    pub fn new(writer: &'a Mutex<Writer<'b>>, agent: AgentId, machine: MachineKey, waiting: Vec<Waiting>) -> Self {
+    pub fn new(writer: &'a Mutex<Writer<'b>>, agent: AgentId, machine: MachineKey, pending: Pending) -> Self {
         Self {
             writer,
             agent,
             machine,
-            waiting,
+            pending,
             buffered: Vec::new(),
             buffered_bytes: 0,
             titles: Vec::new(),
@@ -51,12 +62,17 @@ impl<'a, 'b> Collector<'a, 'b> {
         }
     }
 
-    /// Returns the calls that still wait.
-    pub fn finish(mut self) -> Result<Vec<Waiting>> {
+    pub fn finish(mut self) -> Result<Pending> {
         self.flush()?;
         let mut writer = Writer::of(self.writer);
-        self.titles.iter().try_for_each(|title| writer.set_title(&self.agent, title))?;
-        self.failure.map_or(Ok(self.waiting), Err)
+        for title in &self.titles {
+            let session = session_key(&self.agent, &title.session);
+            match writer.set_title(&self.agent, title)? {
+                true => self.pending.titled.remove(&session),
+                false => self.pending.titled.insert(session),
+            };
+        }
+        self.failure.map_or(Ok(self.pending), Err)
     }
 
     /// Compressing is most of the work, so it is done outside the lock.
@@ -76,16 +92,17 @@ impl<'a, 'b> Collector<'a, 'b> {
     /// Returns the call that a result answers.
     fn pair(&mut self, message: &Message) -> Option<Waiting> {
         let tool = message.tool.as_ref()?;
-        let known = self.waiting.iter().rposition(|call| call.id == tool.id);
+        let waiting = &mut self.pending.calls;
+        let known = waiting.iter().rposition(|call| call.id == tool.id);
         match (message.role, known) {
-            (Role::ToolResult, Some(place)) => return Some(self.waiting.remove(place)),
-            (Role::ToolCall, Some(place)) if self.waiting[place].key == message.key => {}
+            (Role::ToolResult, Some(place)) => return Some(waiting.remove(place)),
+            (Role::ToolCall, Some(place)) if waiting[place].key == message.key => {}
             (Role::ToolCall, _) => {
-                self.waiting.push(Waiting { id: tool.id.clone(), key: message.key, tool: tool.name.clone() })
+                waiting.push(Waiting { id: tool.id.clone(), key: message.key, tool: tool.name.clone() })
             }
             _ => {}
         }
-        self.waiting.drain(..self.waiting.len().saturating_sub(MOST_WAITING));
+        waiting.drain(..waiting.len().saturating_sub(MOST_WAITING));
         None
     }
 }
@@ -105,6 +122,10 @@ impl Conversations for Collector<'_, '_> {
         let thread = Thread { agent, session, subagent, cwd, project: None, branch, machine };
         let (precedence, key) = (origin.precedence, stored_key(key));
         let message = Incoming { thread, precedence, key, at, role, tool, call, failed, text };
+        match is_unplaced(role) {
+            true => self.pending.unplaced.extend((self.pending.unplaced.len() < MOST_WAITING).then_some(key)),
+            false => self.pending.unplaced.clear(),
+        }
         self.buffered_bytes += message.size();
         self.buffered.push(message);
         // Only an answer says whose the messages before it are, so a block ends with one where it can.
@@ -120,13 +141,18 @@ impl Conversations for Collector<'_, '_> {
     }
 
     fn inherited_from(&mut self, session: &str) {
-        let is_unplaced = |message: &&mut Incoming| matches!(message.role, Role::Prompt | Role::ToolResult);
-        self.buffered
-            .iter_mut()
-            .rev()
-            .take_while(is_unplaced)
-            .for_each(|message| message.thread.session = session.into());
+        let mut stored = std::mem::take(&mut self.pending.unplaced);
+        for message in self.buffered.iter_mut().rev().take_while(|message| is_unplaced(message.role)) {
+            message.thread.session = session.into();
+            stored.retain(|key| *key != message.key);
+        }
+        let moved = stored.into_iter().try_for_each(|key| Writer::of(self.writer).hand_over(key, session));
+        self.failure = self.failure.take().or(moved.err());
     }
+}
+
+fn is_unplaced(role: Role) -> bool {
+    matches!(role, Role::Prompt | Role::ToolResult)
 }
 
 fn within_limit(mut text: Text) -> Text {

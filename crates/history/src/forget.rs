@@ -9,7 +9,7 @@ use rusqlite::{Connection, Params, params};
 use crate::entries::IS_WITHIN;
 use crate::threads::name;
 use crate::titles::inheritable;
-use crate::{History, HistoryError, Result, Threads, Within, blocks};
+use crate::{History, Result, Threads, Within, blocks};
 
 /// What forgetting would remove.
 pub struct Doomed {
@@ -70,7 +70,6 @@ impl History {
     pub fn forget(&mut self, doomed: &Doomed) -> Result<()> {
         let _lock = self.lock()?;
         self.remove_index()?;
-        self.connection.pragma_update(None, "secure_delete", true)?;
         let transaction = self.connection.transaction()?;
         let ids = format!("[{}]", doomed.messages.iter().join(","));
         let run = |statement: &str| {
@@ -94,14 +93,12 @@ impl History {
 }
 
 fn remove_texts(connection: &Connection, ids: &str, doomed: &HashSet<i64>) -> Result<()> {
-    let mut statement =
-        connection.prepare("SELECT DISTINCT block FROM message WHERE id IN (SELECT value FROM json_each(?))")?;
-    for id in statement.query_map([ids], |row| row.get(0))?.collect::<rusqlite::Result<Vec<i64>>>()? {
-        let mut block = match blocks::read(connection, id) {
-            // It cannot be taken apart, and may hold what must go.
-            Err(HistoryError::Damaged) => Vec::new(),
-            block => block?,
-        };
+    let mut statement = connection
+        .prepare("SELECT DISTINCT block FROM message WHERE id IN (SELECT value FROM json_each(?)) AND block != ?")?;
+    for id in
+        statement.query_map(params![ids, blocks::LOST], |row| row.get(0))?.collect::<rusqlite::Result<Vec<i64>>>()?
+    {
+        let mut block = blocks::read(connection, id)?;
         block.retain(|(message, ..)| !doomed.contains(message));
         connection.execute("UPDATE block SET texts = ? WHERE id = ?", params![blocks::pack(&block)?, id])?;
     }

@@ -95,7 +95,6 @@ impl History {
         Ok(index)
     }
 
-    /// A damaged block is passed over: it costs only its own messages.
     fn index_blocks_after(&self, indexed: i64, index: &Index, meter: &dyn Meter) -> Result<IndexWriter> {
         let size = "SELECT coalesce(sum(length(texts)), 0) FROM block WHERE id > ?";
         let size = self.connection.query_one(size, [indexed], |row| row.get::<_, i64>(0))? as u64;
@@ -106,7 +105,7 @@ impl History {
         let mut rows = statement.query([indexed])?;
         while let Some(row) = rows.next()? {
             let packed = row.get_ref(0)?.as_blob().unwrap_or_default();
-            for (id, role, text) in blocks::unpack(packed).unwrap_or_default() {
+            for (id, role, text) in blocks::unpack(packed)? {
                 let mut document =
                     TantivyDocument::with_capacity(text.pieces().map(|piece| piece.len() + 8).sum::<usize>() + 8);
                 document.add_u64(MESSAGE, (id as u64) << ROLE_BITS | u64::from(role));

@@ -12,6 +12,7 @@ mod entries;
 mod exchange;
 mod forget;
 mod index;
+mod mend;
 mod paths;
 mod search;
 mod secrets;
@@ -32,7 +33,7 @@ pub use entries::{Entry, Within};
 pub use exchange::{Intake, Outgoing, SentTitle};
 pub use forget::Doomed;
 pub use paths::normalised;
-use pawtrail_ledger::{LedgerError, Schema};
+use pawtrail_ledger::{LedgerError, Recovery, Schema, is_damage};
 use rusqlite::Connection;
 pub use search::{Hit, Hits, Search};
 pub use secrets::masked;
@@ -41,9 +42,6 @@ pub use store::Incoming;
 pub use sync::{Policy, Reading, Synced};
 pub use threads::{Thread, Threads};
 pub use titles::{StoredTitle, Titles};
-
-const SCHEMA: Schema =
-    Schema { file_name: "history.db", migrations: &[include_str!("../migrations/01-conversations.sql")] };
 
 pub struct History {
     connection: Connection,
@@ -66,22 +64,42 @@ pub enum HistoryError {
 
 type Result<T> = std::result::Result<T, HistoryError>;
 
+impl HistoryError {
+    pub fn is_damage(&self) -> bool {
+        match self {
+            Self::Damaged => true,
+            Self::Open(error) => error.is_damage(),
+            Self::Database(error) => is_damage(error),
+            Self::Io(_) | Self::Index(_) => false,
+        }
+    }
+}
+
 impl History {
+    pub const SCHEMA: Schema = Schema {
+        file_name: "history.db",
+        migrations: &[include_str!("../migrations/01-conversations.sql")],
+        mend: mend::mend,
+        rewind: mend::rewind,
+    };
+
     pub fn path(folder: &Path) -> PathBuf {
-        folder.join(SCHEMA.file_name)
+        Self::SCHEMA.path(folder)
     }
 
     /// Makes the archive if there is none. `longest_wait` is for a run that is writing to it.
     pub fn open(folder: &Path, longest_wait: Duration) -> Result<Self> {
-        let connection = SCHEMA.open(folder, longest_wait)?;
+        let connection = Self::SCHEMA.open(folder, longest_wait)?;
         connection.set_prepared_statement_cache_capacity(32);
         Ok(Self { connection, folder: folder.into() })
     }
 
+    pub fn recoveries(&self) -> Result<Vec<Recovery>> {
+        Ok(Recovery::listed_in(&self.connection, &self.folder)?)
+    }
+
     /// Held while the archive or its index is written.
     fn lock(&self) -> Result<File> {
-        let file = pawtrail_ledger::create_private_file(&Self::path(&self.folder).with_extension("lock"))?;
-        file.lock()?;
-        Ok(file)
+        Ok(Self::SCHEMA.lock(&self.folder)?)
     }
 }

@@ -8,7 +8,7 @@ use pawtrail_model::{AgentId, Key, Moment, Name, Role, Title};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use crate::blocks::{Block, Text};
+use crate::blocks::{Block, LOST, Text};
 use crate::{Policy, Result, Thread, forget, paths, threads};
 
 const LONGEST_TITLE: usize = 200;
@@ -40,6 +40,10 @@ pub(crate) fn stored_key(key: Key) -> i64 {
     key.short() as i64
 }
 
+pub(crate) fn session_key(agent: &AgentId, session: &str) -> i64 {
+    stored_key(Key::of("session", (agent, session)))
+}
+
 /// Works inside a transaction that its owner commits.
 pub(crate) struct Writer<'a> {
     pub connection: &'a mut Connection,
@@ -47,7 +51,7 @@ pub(crate) struct Writer<'a> {
     /// Without their projects, which are resolved once. `None` for a thread that is left out.
     ids: HashMap<Thread, Option<i64>>,
     sessions: HashMap<i64, (Name, Option<Name>, Option<&'a str>)>,
-    archived: HashSet<(AgentId, Name)>,
+    pub archived: HashSet<i64>,
     forgotten: HashSet<i64>,
     last_block: i64,
     pub added: u64,
@@ -76,7 +80,7 @@ impl<'a> Writer<'a> {
         if let Some(id) = id {
             let machine = self.policy.machines.name(thread.machine);
             self.sessions.insert(id, (thread.session.clone(), thread.subagent.clone(), machine));
-            self.archived.insert((thread.agent.clone(), thread.session.clone()));
+            self.archived.insert(session_key(&thread.agent, &thread.session));
         }
         self.ids.insert(Thread { project: None, ..thread }, id);
     }
@@ -119,14 +123,29 @@ impl<'a> Writer<'a> {
                 let Thread { agent, session, .. } = &message.thread;
                 self.title(agent, session, &message.text.body, 0, Some((message.at, key)))?;
             }
+            for edit in &mut message.text.edits {
+                edit.path = paths::normalised(&edit.path, message.thread.cwd.as_deref());
+            }
             match self.insert(&message, thread)? {
                 Some(id) => {
                     self.note_outcome(id, &mut message)?;
                     block.push((id, message.role as u8, message.text));
                 }
-                None => self.contest(&message, thread)?,
+                None => {
+                    if let Some(id) = self.contest(&message, thread)? {
+                        // A call's edits stay as its result has left them.
+                        if message.call.is_some() {
+                            self.note_outcome(id, &mut message)?;
+                        }
+                        self.connection
+                            .prepare_cached("UPDATE message SET block = ? WHERE id = ?")?
+                            .execute([self.last_block, id])?;
+                        block.push((id, message.role as u8, message.text));
+                    }
+                }
             }
         }
+        block.sort_by_key(|(id, ..)| *id);
         self.added += block.len() as u64;
         Ok((self.last_block, block))
     }
@@ -149,9 +168,6 @@ impl<'a> Writer<'a> {
     /// Passes a result's failure on to its call, and lists the files that a message edits.
     fn note_outcome(&self, id: i64, message: &mut Incoming) -> Result<()> {
         let run = |statement, value| self.connection.prepare_cached(statement)?.execute([value]);
-        for edit in &mut message.text.edits {
-            edit.path = paths::normalised(&edit.path, message.thread.cwd.as_deref());
-        }
         if let Some(call) = message.call {
             if message.failed {
                 run("UPDATE message SET failed = 1 WHERE key = ?", call)?;
@@ -168,22 +184,22 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        for edit in &message.text.edits {
-            if !message.failed {
-                self.connection
-                    .prepare_cached("INSERT OR IGNORE INTO edit VALUES (?, ?)")?
-                    .execute(params![id, edit.path])?;
-            }
+        for edit in message.text.edits.iter().filter(|_| !message.failed) {
+            self.connection
+                .prepare_cached("INSERT OR IGNORE INTO edit VALUES (?, ?)")?
+                .execute(params![id, edit.path])?;
         }
         Ok(())
     }
 
     /// The same order as the ledger's: precedence, then time, then the session's id, then the machine's name.
-    fn contest(&self, copy: &Incoming, thread: i64) -> Result<()> {
+    ///
+    /// Returns the message's id if it has lost its text.
+    fn contest(&self, copy: &Incoming, thread: i64) -> Result<Option<i64>> {
         let mut statement =
-            self.connection.prepare_cached("SELECT id, thread, precedence, at FROM message WHERE key = ?")?;
-        let owner = statement.query_row([copy.key], |row| <(i64, i64, i64, i64)>::try_from(row)).optional()?;
-        let Some((id, owner, precedence, at)) = owner else { return Ok(()) };
+            self.connection.prepare_cached("SELECT id, thread, precedence, at, block FROM message WHERE key = ?")?;
+        let owner = statement.query_row([copy.key], |row| <(i64, i64, i64, i64, i64)>::try_from(row)).optional()?;
+        let Some((id, owner, precedence, at, block)) = owner else { return Ok(None) };
         let (theirs, ours) = ((precedence, at), (copy.precedence, copy.at.millis()));
         // Another machine's copy of the same session is no rival: the first name owns it, as in the ledger.
         let both = self.sessions.get(&thread).zip(self.sessions.get(&owner));
@@ -198,27 +214,40 @@ impl<'a> Writer<'a> {
             statement.execute([owner, thread, id])?;
         }
         if ours < theirs {
-            self.connection
-                .prepare_cached("DELETE FROM co_owner WHERE thread = ? AND message = ?")?
-                .execute([owner, id])?;
+            self.connection.prepare_cached("DELETE FROM co_owner WHERE message = ?")?.execute([id])?;
         }
         if (ours, self.sessions.get(&thread)) < (theirs, self.sessions.get(&owner)) {
             let statement = "UPDATE message SET thread = ?, precedence = ?, at = ? WHERE id = ?";
             self.connection.prepare_cached(statement)?.execute([thread, ours.0, ours.1, id])?;
         }
+        Ok((block == LOST).then_some(id))
+    }
+
+    /// Moves a message that is stored already to the session that it turns out to be copied from.
+    pub fn hand_over(&mut self, key: i64, session: &str) -> Result<()> {
+        let query = "SELECT id, thread FROM message WHERE key = ?";
+        let stored = self.connection.query_row(query, [key], |row| <(i64, i64)>::try_from(row)).optional()?;
+        let Some((id, owner)) = stored else { return Ok(()) };
+        let Some((thread, _)) = self.ids.iter().find(|(_, known)| **known == Some(owner)) else { return Ok(()) };
+        if let Some(thread) = self.thread_id(&Thread { session: session.into(), ..thread.clone() })? {
+            self.connection.execute("UPDATE message SET thread = ? WHERE id = ?", [thread, id])?;
+            self.connection.execute("DELETE FROM co_owner WHERE message = ?", [id])?;
+            self.connection.execute("DELETE FROM title WHERE prompt = ? AND session != ?", params![key, session])?;
+        }
         Ok(())
     }
 
     pub fn has_session(&self, agent: &AgentId, session: &Name) -> bool {
-        self.archived.contains(&(agent.clone(), session.clone()))
+        self.archived.contains(&session_key(agent, session))
     }
 
-    /// A title tells of its conversation, so one that is not archived gets none.
-    pub fn set_title(&mut self, agent: &AgentId, title: &Title) -> Result<()> {
-        if self.has_session(agent, &title.session) {
+    /// A title tells of its conversation, so one that is not archived gets none. Returns whether it is.
+    pub fn set_title(&mut self, agent: &AgentId, title: &Title) -> Result<bool> {
+        let is_archived = self.has_session(agent, &title.session);
+        if is_archived {
             self.title(agent, &title.session, &title.text, 1 + u8::from(title.chosen_by_user), None)?;
         }
-        Ok(())
+        Ok(is_archived)
     }
 
     fn title(&self, agent: &AgentId, session: &str, text: &str, rank: u8, prompt: Option<(Moment, i64)>) -> Result<()> {

@@ -2,14 +2,14 @@
 
 use std::sync::Mutex;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use pawtrail_ledger::{MachineKey, Machines};
 use pawtrail_model::{AgentId, Bookmark, Change, Update};
 use pawtrail_scan::{Found, Meter, Problem, in_parallel};
 use rusqlite::{Connection, params};
 
-use crate::collect::{Collector, Waiting};
+use crate::collect::{Collector, Pending};
 use crate::store::{Writer, stored_key};
 use crate::{History, Result, Thread};
 
@@ -73,16 +73,17 @@ impl History {
         self.connection.pragma_update(None, "cache_size", -WRITING_CACHE_KIB)?;
         let writer = Mutex::new(Writer::new(&mut self.connection, policy)?);
         let read = |found: &Found, from: Option<&Bookmark>| -> Result<Option<Problem>> {
-            let waiting = before(found).map(|(_, waiting)| waiting.clone()).unwrap_or_default();
+            let pending =
+                before(found).filter(|_| from.is_some()).map(|(_, pending)| pending.clone()).unwrap_or_default();
             let machine = policy.machines.key(policy.machines.holding(&found.path));
-            let mut collector = Collector::new(&writer, AgentId::new(found.agent.id), machine, waiting);
+            let mut collector = Collector::new(&writer, AgentId::new(found.agent.id), machine, pending);
             let outcome = found.read(from, Some(&mut collector));
-            let waiting = collector.finish()?;
+            let pending = collector.finish()?;
             let update = match outcome {
                 Ok(Some(update)) => update,
                 failed => return Ok(failed.err()),
             };
-            let bytes = postcard::to_stdvec(&(&update.bookmark, waiting)).expect("a bookmark has a known length");
+            let bytes = postcard::to_stdvec(&(&update.bookmark, pending)).expect("a bookmark has a known length");
             let statement = "INSERT OR REPLACE INTO source VALUES (?, ?)";
             Writer::of(&writer).connection.prepare_cached(statement)?.execute(params![stored_key(found.key), bytes])?;
             let damage = found.damage(&update.bookmark);
@@ -101,21 +102,38 @@ impl History {
             (bytes / ROUND_BYTES, found.files.holds_usage)
         };
         synced.files_read = jobs.len();
-        for (_, round) in &jobs.into_iter().chunk_by(round) {
+        let read_round = |round: Vec<_>, meter: &dyn Meter| {
             Writer::of(&writer).connection.execute_batch("BEGIN IMMEDIATE")?;
-            let outcomes: Result<Vec<_>> = in_parallel(round.collect(), meter, read).into_iter().collect();
+            let outcomes: Result<Vec<_>> = in_parallel(round, meter, read).into_iter().collect();
             let ended =
                 Writer::of(&writer).connection.execute_batch(if outcomes.is_ok() { "COMMIT" } else { "ROLLBACK" });
-            synced.problems.extend(outcomes?.into_iter().flatten());
-            ended?;
+            outcomes.and_then(|problems| Ok(ended.map(|()| problems)?))
+        };
+        for (_, round) in &jobs.into_iter().chunk_by(round) {
+            synced.problems.extend(read_round(round.collect(), meter)?.into_iter().flatten());
+        }
+        let early = with_early_titles(&Writer::of(&writer))?;
+        if !early.is_empty() {
+            let early = found.iter().filter(|found| early.contains(&stored_key(found.key)));
+            read_round(early.map(|found| (found, None)).collect(), &())?;
         }
         synced.messages_added = Writer::of(&writer).added;
         Ok(synced)
     }
 }
 
+/// The sources that gave a title before its session had a message, where it has one now.
+fn with_early_titles(writer: &Writer) -> Result<HashSet<i64>> {
+    let is_due = |pending: &Pending| pending.titled.iter().any(|session| writer.archived.contains(session));
+    Ok(bookmarks(writer.connection)?
+        .into_iter()
+        .filter(|(_, (_, pending))| is_due(pending))
+        .map(|(id, _)| id)
+        .collect())
+}
+
 /// A source whose bookmark cannot be unpacked is read again, which adds nothing twice.
-fn bookmarks(connection: &Connection) -> Result<HashMap<i64, (Bookmark, Vec<Waiting>)>> {
+fn bookmarks(connection: &Connection) -> Result<HashMap<i64, (Bookmark, Pending)>> {
     let bookmark = |row: &rusqlite::Row| {
         let id = row.get(0)?;
         Ok(postcard::from_bytes(row.get_ref(1)?.as_blob()?).ok().map(|bookmark| (id, bookmark)))

@@ -29,7 +29,6 @@ CREATE TABLE segment (
   source INTEGER NOT NULL,
   records BLOB NOT NULL
 ) STRICT;
-CREATE INDEX segment_by_source ON segment (source);
 
 -- Resolved when a working directory is first seen, since worktrees get deleted.
 CREATE TABLE project (
@@ -39,8 +38,15 @@ CREATE TABLE project (
   PRIMARY KEY (machine, cwd)
 ) STRICT, WITHOUT ROWID;
 
--- One row at most: the usage that the user had removed.
+-- The usage that the user had removed. Its one row is always there, so that a loss of it shows.
 CREATE TABLE tombstones (id INTEGER PRIMARY KEY CHECK (id = 1), packed BLOB NOT NULL) STRICT;
+INSERT INTO tombstones VALUES (1, x'');
 
 -- The keys of messages that a bundle says were forgotten, for a history that begins only later.
 CREATE TABLE forgotten_message (key INTEGER PRIMARY KEY) STRICT;
+
+-- What each recovery from damage kept and lost.
+CREATE TABLE recovery (packed BLOB NOT NULL) STRICT;
+
+-- Indexes come last, as after a VACUUM, so that recovery knows where each table begins even without the first page.
+CREATE INDEX segment_by_source ON segment (source);

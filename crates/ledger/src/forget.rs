@@ -1,12 +1,11 @@
 use pawtrail_model::Tombstones;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use crate::{Ledger, LedgerError, packing};
 
 pub(crate) fn stored(connection: &Connection) -> Result<Tombstones, LedgerError> {
-    let packed: Option<Vec<u8>> =
-        connection.query_row("SELECT packed FROM tombstones", [], |row| row.get(0)).optional()?;
-    packed.map_or_else(|| Ok(Tombstones::default()), |packed| packing::unpack(&packed).ok_or(LedgerError::Damaged))
+    let packed: Vec<u8> = connection.query_row("SELECT packed FROM tombstones", [], |row| row.get(0))?;
+    if packed.is_empty() { Ok(Tombstones::default()) } else { packing::unpack(&packed).ok_or(LedgerError::Damaged) }
 }
 
 /// Removes from the file what the tombstones cover. It is gone from free pages only after a `VACUUM`.
@@ -32,7 +31,6 @@ pub(crate) fn store_and_apply(connection: &Connection, tombstones: &Tombstones) 
 impl Ledger {
     /// Lets `add` add to the tombstones, and removes what they then cover from the file.
     pub fn forget(&mut self, add: impl FnOnce(&mut Tombstones)) -> Result<(), LedgerError> {
-        self.connection.pragma_update(None, "secure_delete", true)?;
         let transaction = self.connection.transaction()?;
         let mut tombstones = stored(&transaction)?;
         add(&mut tombstones);

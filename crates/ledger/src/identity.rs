@@ -20,7 +20,7 @@ pub(crate) fn begin_life(connection: &Connection) -> rusqlite::Result<()> {
     connection.execute(statement, [host_name().as_str()]).map(drop)
 }
 
-fn stored_id(connection: &Connection) -> Result<LedgerId, LedgerError> {
+pub(crate) fn stored_id(connection: &Connection) -> Result<LedgerId, LedgerError> {
     let id: String = connection.query_row("SELECT id FROM ledger", [], |row| row.get(0))?;
     Ok(LedgerId(Key::from_bits(u128::from_str_radix(&id, 16).map_err(|_| LedgerError::Damaged)?)))
 }

@@ -1,5 +1,6 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
-use pawtrail_model::{AgentId, Bookmark, Content, Key, MachineId, Records, SourceId, SourceName, Tombstones};
+use pawtrail_model::{AgentId, Bookmark, Content, Key, LedgerId, MachineId, Records, SourceId, SourceName, Tombstones};
+use rusqlite::types::ValueRef;
 
 use crate::save::segments_of;
 use crate::{Ledger, LedgerError, Machines, Unsaved, packing};
@@ -10,8 +11,6 @@ pub struct Contents {
     pub records: Records,
     /// To be applied to whatever is read from now on.
     pub tombstones: Tombstones,
-    /// Sources of which a segment could not be unpacked.
-    pub damaged: HashSet<SourceId>,
     sources: HashMap<i64, StoredSource>,
 }
 
@@ -31,6 +30,18 @@ pub(crate) fn content(bookmark: Option<&Bookmark>) -> Option<Content> {
 
 pub(crate) fn row_id(source: Key) -> i64 {
     source.short() as i64
+}
+
+/// `ledger` is the one that reads it, if that is another.
+pub(crate) fn source_id(name: &SourceName, ledger: Option<LedgerId>) -> i64 {
+    row_id(ledger.map_or(name.key(), |ledger| Key::of("imported", (ledger, name.key()))))
+}
+
+pub(crate) fn stored_bookmark(column: ValueRef) -> Result<Option<Bookmark>, LedgerError> {
+    match column {
+        ValueRef::Blob([]) => Ok(None),
+        column => column.as_blob().ok().and_then(packing::bookmark).map(Some).ok_or(LedgerError::Damaged),
+    }
 }
 
 impl Contents {
@@ -70,33 +81,49 @@ impl Ledger {
             unsaved.iter().filter(|update| update.supersedes()).map(|update| update.row_id).collect();
 
         let mut statement = snapshot.prepare("SELECT id, agent, path, revision, bookmark, machine FROM source")?;
-        let mut rows = statement.query([])?;
+        let (mut rows, mut unwanted) = (statement.query([])?, HashSet::default());
         while let Some(row) = rows.next()? {
             let agent = row.get_ref(1)?.as_str().map_err(|_| LedgerError::Damaged)?;
             let name = SourceName { agent: AgentId::new(agent), path: row.get(2)? };
-            let imported: Option<i64> = row.get(5)?;
-            if let Some(machine) = machines.of_source(imported, &name.path).filter(|it| wanted(&name, *it)) {
+            let (row_id, imported): (i64, Option<i64>) = (row.get(0)?, row.get(5)?);
+            let machine = machines.of_source(imported, &name.path);
+            // The id is a hash of the name, and so its checksum.
+            let is_sound = match machine {
+                Some(machine) => row_id == source_id(&name, machines[machine.index()].ledger),
+                None => snapshot.prepare_cached("SELECT 1 FROM machine WHERE id = ?")?.exists([imported])?,
+            };
+            if !is_sound {
+                return Err(LedgerError::Damaged);
+            }
+            if let Some(machine) = machine.filter(|it| wanted(&name, *it)) {
                 let id = contents.records.add_source_on(name, machine);
-                let bookmark = row.get_ref(4)?.as_blob().ok().and_then(packing::bookmark);
+                let bookmark = stored_bookmark(row.get_ref(4)?)?;
                 let (content, bookmark) = (content(bookmark.as_ref()), bookmark.filter(|_| imported.is_none()));
-                contents
-                    .sources
-                    .insert(row.get(0)?, StoredSource { id, machine, bookmark, content, revision: row.get(3)? });
+                contents.sources.insert(row_id, StoredSource { id, machine, bookmark, content, revision: row.get(3)? });
+            } else {
+                unwanted.insert(row_id);
             }
         }
 
-        let mut statement = snapshot.prepare("SELECT source, records FROM segment")?;
-        let mut rows = statement.query([])?;
+        // SQLite does not notice a page that has lost rows, or that stands in for another. The index and the order tell.
+        let mut left = number("SELECT count(*) FROM segment INDEXED BY segment_by_source")?;
+        let mut statement = snapshot.prepare("SELECT id, source, records FROM segment")?;
+        let (mut rows, mut last) = (statement.query([])?, i64::MIN);
         while let Some(row) = rows.next()? {
-            let id = row.get(0)?;
-            let Some(source) = contents.sources.get_mut(&id).filter(|_| !superseded.contains(&id)) else { continue };
-            match row.get_ref(1)?.as_blob().map_err(|_| LedgerError::Damaged).and_then(packing::batch) {
-                Ok(batch) => contents.records.add(source.id, batch),
-                Err(_) => {
-                    source.bookmark = None;
-                    contents.damaged.insert(source.id);
+            let (place, id) = (row.get(0)?, row.get(1)?);
+            match contents.sources.get(&id) {
+                _ if std::mem::replace(&mut last, place) >= place => return Err(LedgerError::Damaged),
+                Some(source) if !superseded.contains(&id) => {
+                    let packed = row.get_ref(2)?.as_blob().map_err(|_| LedgerError::Damaged)?;
+                    contents.records.add(source.id, packing::batch(packed)?);
                 }
+                None if !unwanted.contains(&id) => return Err(LedgerError::Damaged),
+                _ => {}
             }
+            left -= 1;
+        }
+        if left != 0 {
+            return Err(LedgerError::Damaged);
         }
 
         for update in unsaved {

@@ -1,8 +1,9 @@
-//! The bytes of a segment or a bookmark: a format number, then `postcard`.
+//! The bytes of a segment or a bookmark: a format number, then `postcard`, then a checksum of both.
 
 use pawtrail_model::{Batch, Bookmark};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::LedgerError;
 
@@ -12,10 +13,11 @@ const FORMAT: u8 = 1;
 pub fn pack(value: &impl Serialize) -> Vec<u8> {
     let grown = postcard::to_extend(value, vec![FORMAT]).expect("stored types have a known length");
     // A first scan holds every source's bytes at once, and growing has left up to as many again to spare.
-    grown.as_slice().into()
+    [&grown[..], &xxh3_64(&grown).to_le_bytes()].concat()
 }
 
 pub fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let (bytes, _) = bytes.split_last_chunk().filter(|(bytes, sum)| xxh3_64(bytes).to_le_bytes() == **sum)?;
     postcard::from_bytes(bytes.strip_prefix(&[FORMAT])?).ok()
 }
 
@@ -97,6 +99,7 @@ mod tests {
         let (calls, totals) =
             ([&[64], row.as_flattened(), beside_rows].concat(), [&[1], series.as_flattened(), &total].concat());
         let stored = [&[1][..], origins, &calls, &totals, &claims, quotas, sightings].concat();
+        let stored = [&stored[..], &xxh3_64(&stored).to_le_bytes()].concat();
         assert_eq!(batch(&stored).unwrap(), expected);
         assert_eq!(pack(&expected), stored);
     }

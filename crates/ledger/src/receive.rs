@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use foldhash::HashMap;
-use pawtrail_model::{Batch, Bookmark, Content, Key, LedgerId, Machine, Tombstones};
+use pawtrail_model::{Batch, Bookmark, Content, LedgerId, Machine, Tombstones};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 
-use crate::load::row_id;
+use crate::load::source_id;
 use crate::save::{folded, segments_of};
 use crate::{Ledger, LedgerError, MachineKey, SentMachine, SentSource, forget, machines, packing};
 
@@ -38,7 +38,6 @@ impl Ledger {
         forgotten: &Tombstones,
         forgotten_messages: &[i64],
     ) -> Result<Receipt<'_>, LedgerError> {
-        self.connection.pragma_update(None, "secure_delete", true)?;
         let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
         let known = machines::stored(&transaction)?;
         let mut senders = HashMap::default();
@@ -90,7 +89,7 @@ impl Receipt<'_> {
         let is_worth_telling = sent.is_worth_telling();
         let SentSource { machine, name, generation, lacks_counts, batch } = sent;
         let sender = self.senders.get(&machine).ok_or(LedgerError::Damaged)?;
-        let id = row_id(sender.ledger.map_or(name.key(), |ledger| Key::of("imported", (ledger, name.key()))));
+        let id = source_id(&name, sender.ledger);
         let machine = sender.ledger.map(|_| sender.key.0);
         let run = |statement: &str, values: &[&dyn rusqlite::ToSql]| {
             self.transaction.prepare_cached(statement)?.execute(values)

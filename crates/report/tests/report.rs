@@ -115,6 +115,41 @@ fn a_chart_of_decades_has_its_idle_months_next_to_the_busy_ones() {
     assert_eq!(labels, ["2026-12", "2026-11", "2026-10", "2026-09"]);
 }
 
+#[test]
+fn calls_around_a_change_of_clocks_fall_in_their_own_period_in_every_zone_there_is() {
+    let mut zones = 0;
+    for name in jiff::tz::db().available() {
+        let zone = TimeZone::get(name.as_str()).unwrap();
+        let changes = zone.preceding(noon("12-01").timestamp()).take(2).map(|change| Moment::from(change.timestamp()));
+        let near = |change: Moment| (-30..30).map(move |step| change.plus(step * 53 * Moment::MINUTE));
+        let times: Vec<_> =
+            changes.filter(|change| change.millis() > Moment::DAY * 9).chain([noon("11-01")]).flat_map(near).collect();
+        let usage = usage(times.iter().map(|at| (*at, 0, Counts { input: 1, ..Counts::default() })));
+        let calendar = Calendar { zone: zone.clone(), week_start: Weekday::Monday, billing_day: 1 };
+        let rows = |by| {
+            let rows = usage.report(&[by], &Filter::default(), &calendar).rows;
+            let mut rows: Vec<_> =
+                rows.iter().map(|row| (row.keys[0].as_deref().unwrap().to_owned(), row.sums.calls)).collect();
+            rows.sort();
+            rows
+        };
+        for (by, label) in [(Dimension::Day, "%F"), (Dimension::Month, "%Y-%m")] {
+            let mut right = std::collections::BTreeMap::new();
+            for at in &times {
+                *right
+                    .entry(at.timestamp().to_zoned_datetime(zone.clone()).strftime(label).to_string())
+                    .or_default() += 1;
+            }
+            assert_eq!(rows(by), Vec::from_iter(right), "{name}");
+        }
+        for by in [Dimension::Hour, Dimension::Week] {
+            assert_eq!(rows(by).iter().map(|(_, calls)| calls).sum::<u64>(), times.len() as u64, "{name}");
+        }
+        zones += 1;
+    }
+    assert!(zones > 300, "the system knows only {zones} zones");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

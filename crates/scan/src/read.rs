@@ -54,6 +54,7 @@ impl Found {
         let resumed = before.filter(|_| outdated.is_none() && !self.agent.snapshot).filter(may_go_on);
 
         let mut sink = Sink::new(conversations.map(|taker| taker as _));
+        sink.modified = self.fingerprint.modified;
         let cursor = resumed.map(|before| before.cursor.as_slice());
         let progress = match catch_unwind(AssertUnwindSafe(|| reader.read(&source, cursor, &mut sink))) {
             Ok(Ok(progress)) => progress,

@@ -45,7 +45,8 @@ impl Reader for History {
     fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
         let text = format!("\n{}", json::read_document(source.path)?);
         let whole_lines = text.rsplit_once('\n').map_or("", |(whole, _)| whole);
-        for (number, chat) in whole_lines.split("\n# aider chat started at ").enumerate().skip(1) {
+        let mut chats = whole_lines.split("\n# aider chat started at ").enumerate().skip(1).peekable();
+        while let Some((number, chat)) = chats.next() {
             let mut lines = chat.lines();
             let started = lines.next().unwrap_or_default().trim();
             let at = local_time::parse(started).ok_or(Flaw::Missing("start time"));
@@ -66,7 +67,10 @@ impl Reader for History {
                 sink,
             };
             lines.for_each(|line| chat.take(line));
-            chat.finish_message();
+            // Nothing marks the end of the last message.
+            if chats.peek().is_some() || !(chat.spoken.is_some() && chat.sink.holds_back_while_written()) {
+                chat.finish_message();
+            }
         }
         Ok(Progress::WHOLE)
     }

@@ -127,7 +127,7 @@ fn converse<'a>(texts: impl Iterator<Item = &'a str>, began: Option<Moment>, ori
         last = json::moment(&entry.assistant_sent_time).or(json::moment(&entry.user_sent_time)).or(last);
         let Some(at) = sink.unless_flawed("a message", last.ok_or(Flaw::Missing("user_sent_time"))) else { continue };
         let is_answer = filled(&entry.source_role).or(filled(&entry.role)) == Some("assistant");
-        if is_answer && place + 1 == entries.len() && sink.holds_back(at) {
+        if is_answer && place + 1 == entries.len() && sink.holds_back_while_written() {
             break;
         }
         let blocks = match &entry.content {

@@ -148,8 +148,11 @@ impl Reader for ServerLog {
             if length == 0 || opens_entry(&entry[before..]) {
                 let outcome = read_entry(&entry[..before], start, &name, sink);
                 let is_over = sink.unless_flawed(format_args!("the entry at byte {start}"), outcome) != Some(false);
-                if length > 0 || is_over {
+                if length > 0 {
                     start = end;
+                } else if is_over {
+                    // Half a line may be the start of the next entry.
+                    start = end - entry[..before].iter().rev().take_while(|byte| **byte != b'\n').count() as u64;
                 }
                 if length == 0 {
                     break;

@@ -83,9 +83,9 @@ pub fn read_regular_file(path: &Path) -> Result<String, Flaw> {
 }
 
 /// The lines of a log that was read as one document, without blank ones or a last one that is still being written.
-pub fn whole_lines(document: &str) -> impl Iterator<Item = &str> {
-    let is_whole = |line: &&str| line.ends_with('\n') || parse::<de::IgnoredAny>(line).is_ok();
-    document.split_inclusive('\n').filter(is_whole).map(str::trim).filter(|line| !line.is_empty())
+pub fn whole_lines(document: &str) -> impl DoubleEndedIterator<Item = &str> {
+    let is_whole = |line: &&str| line.ends_with(['\n', '\r']) || parse::<de::IgnoredAny>(line).is_ok();
+    document.split_inclusive(['\n', '\r']).filter(is_whole).map(str::trim).filter(|line| !line.is_empty())
 }
 
 /// A value that is left as its JSON text, for a sink that wants it.

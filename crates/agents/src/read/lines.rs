@@ -35,7 +35,7 @@ impl Line<'_> {
     }
 }
 
-/// A last line with no newline is left for the next read, unless it is already a whole JSON object.
+/// A line ends in LF, CRLF or CR. A last one with no end is left for the next read, unless it is a whole JSON object.
 pub fn each_line(input: impl Read, position: &mut Position, mut take: impl FnMut(Line)) -> io::Result<()> {
     let mut input = BufReader::with_capacity(BUFFER_SIZE, input);
     let mut give = |bytes: &[u8], length: usize, number: u64| {
@@ -50,15 +50,17 @@ pub fn each_line(input: impl Read, position: &mut Position, mut take: impl FnMut
     let carry = |carried: &mut Vec<u8>, more: &[u8]| {
         carried.extend_from_slice(&more[..more.len().min(LONGEST_LINE - carried.len())]);
     };
+    let mut follows_return = false;
     loop {
         let buffer = input.fill_buf()?;
         if buffer.is_empty() {
             break;
         }
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', buffer) {
+        for end in memchr::memchr2_iter(b'\n', b'\r', buffer) {
             let (piece, length) = (&buffer[start..end], carried_length + end - start);
-            position.lines += 1;
+            position.lines += u64::from(!(length == 0 && follows_return && buffer[end] == b'\n'));
+            follows_return = buffer[end] == b'\r';
             position.bytes += length as u64 + 1;
             if carried_length == 0 {
                 give(piece, length, position.lines);
@@ -101,6 +103,7 @@ mod tests {
     fn half_a_line_is_left_for_later_and_a_whole_object_is_not() {
         assert_eq!(split("\u{feff}{}\r\n\n{\"a\":".as_bytes()), (vec![(1, 2, false)], 8));
         assert_eq!(split("{}\n{\"a\":1}".as_bytes()), (vec![(1, 2, false), (2, 7, false)], 10));
+        assert_eq!(split("1\r2\r\n3\n".as_bytes()), (vec![(1, 1, false), (2, 1, false), (3, 1, false)], 7));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use pawtrail_model::Damage;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -71,6 +72,12 @@ impl<Format: LineFormat> Reader for Log<Format> {
             self.feed_frames(&file, &mut position, &mut state, sink)?;
         } else {
             self.feed(&file, &mut position, &mut state, sink)?;
+        }
+        // What was held back is in no state, so the next read must begin where this one did.
+        if sink.has_held_back {
+            let before = cursor.filter(|_| extent == Extent::Continued);
+            before.inspect(|_| sink.damage = Damage::default());
+            return Ok(Progress { extent, cursor: before.unwrap_or_default().into() });
         }
         let place = Place { position, guard: guard(&mut file, position.bytes)? };
         Ok(Progress::new(extent, &(place, state)))

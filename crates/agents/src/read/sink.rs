@@ -24,6 +24,8 @@ pub struct Sink<'a> {
     pub content: Content,
     /// The source must be read again, even if it does not change.
     pub has_held_back: bool,
+    /// When the source was last written to.
+    pub modified: Moment,
     conversations: Option<&'a mut dyn Conversations>,
 }
 
@@ -132,6 +134,11 @@ impl<'a> Sink<'a> {
         let is_fresh = jiff::Timestamp::now().as_millisecond().abs_diff(began.millis()) < LONGEST_WRITING_MILLIS;
         self.has_held_back |= is_fresh;
         is_fresh
+    }
+
+    /// The same, for a message that is written in pieces for as long as it takes.
+    pub fn holds_back_while_written(&mut self) -> bool {
+        self.holds_back(self.modified)
     }
 
     pub fn inherited_from(&mut self, session: &str) {

@@ -26,6 +26,12 @@ pub fn run(context: &mut Context, arguments: Arguments) -> Result<()> {
             "History is off, so no log was read for text. Once it is on, what they hold is copied; forget again then.",
         );
     }
+    for file in context.engine.set_aside() {
+        output::warning(&format!(
+            "{} is never changed, so delete it yourself to be rid of what it holds",
+            file.display()
+        ));
+    }
     let (spared_calls, spared_messages) = (plan.spared_calls(), plan.spared_messages as u64);
     let spared = [(spared_messages, "message"), (spared_calls, "call")].into_iter().filter(|(count, _)| *count > 0);
     let spared = spared.map(|(count, noun)| text::counted(count, noun)).join(" and ");

@@ -133,24 +133,6 @@ fn runs_at_once_agree_and_save_each_call_once() {
 }
 
 #[test]
-fn a_newer_or_broken_ledger_is_left_alone_and_the_logs_still_answer() {
-    let home = Home::new().with_log(LOG, &[input("a", 100)]);
-    let ledger = home.path(DATA).join("ledger.db");
-    let answers_from_logs = |cause: &str| {
-        let (before, report) = (home.files(DATA), home.json("daily"));
-        assert_eq!(report["totals"]["totalTokens"], 120);
-        assert!(report["warnings"][0].as_str().unwrap().contains(cause), "{}", report["warnings"]);
-        assert!(home.files(DATA) == before);
-    };
-    assert_eq!(home.tokens(), 100);
-    home.log(LOG, &[input("b", 20)]);
-    rusqlite::Connection::open(&ledger).unwrap().pragma_update(None, "user_version", 1000).unwrap();
-    answers_from_logs("a newer pawtrail");
-    fs::write(&ledger, "x".repeat(5000)).unwrap();
-    answers_from_logs("from the logs alone");
-}
-
-#[test]
 fn another_homes_calls_stay_out_of_the_users_ledger() {
     let home = Home::new().with_log(LOG, &[input("a", 100)]).with_log(format!("old/{LOG}"), &[input("b", 20)]);
     let home = home.with_variable("CLAUDE_CONFIG_DIR", "~/.claude");
@@ -192,14 +174,8 @@ fn a_log_is_read_in_less_memory_than_it_takes() {
     let home = Home::new();
     let padding = lines(&[claude::user("u", 0, "x".repeat(1 << 20))]);
     (0..128).for_each(|_| home.append(LOG, &padding));
-    // The answer is longer than a pipe holds, so the run waits there, with its peak behind it.
-    home.log(LOG, &(0..500).map(|number| input(&number.to_string(), 1)).collect::<Vec<_>>());
-    let mut run = home.command("explain --json").stdout(std::process::Stdio::piped()).spawn().unwrap();
-    let mut answer = std::io::BufReader::new(run.stdout.take().unwrap());
-    std::io::BufRead::fill_buf(&mut answer).unwrap();
-    let status = fs::read_to_string(format!("/proc/{}/status", run.id())).unwrap();
-    let peak_kib: u64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
-    assert_eq!(serde_json::from_reader::<_, Value>(answer).unwrap()["totals"]["totalTokens"], 500);
-    assert!(run.wait().unwrap().success());
+    home.log(LOG, &crate::manners::calls(0..500));
+    let (peak_kib, tokens) = crate::manners::peak_of_report(&home);
+    assert_eq!(tokens, 500);
     assert!(peak_kib < 96 << 10, "{peak_kib} KiB");
 }

@@ -26,6 +26,10 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
+pub fn backdate(file: &Path) {
+    File::options().write(true).open(file).unwrap().set_modified(UNIX_EPOCH + MODIFIED).unwrap();
+}
+
 /// An agent's fixture as a home, and the options that read it.
 ///
 /// `NAME.sql` stands for the database that it makes, `NAME.to-zst` for `NAME` compressed, and `platform` names the layout.
@@ -52,7 +56,7 @@ pub fn fixture_in(folder: &str) -> (Home, String) {
                 made = below;
             }
         }
-        File::options().write(true).open(home.path(made)).unwrap().set_modified(UNIX_EPOCH + MODIFIED).unwrap();
+        backdate(&home.path(made));
     }
     (home, format!("--home . --platform {platform}"))
 }

@@ -21,7 +21,7 @@ impl Engine {
         if !self.history_is_on() {
             return Err(EngineError::Failure(HISTORY_IS_OFF.into()));
         }
-        self.synced_archive(meter, &|_| {})
+        self.recovering(|| self.synced_archive(meter, &|_| {}))
     }
 
     /// Brings the ledger, the archive and its index up to date, reading each file once.
@@ -29,6 +29,10 @@ impl Engine {
         if !self.history_is_on() {
             return Ok((self.refresh(meter), None));
         }
+        self.recovering(|| self.sync_both(meter))
+    }
+
+    fn sync_both(&self, meter: &dyn Meter) -> Result<(Snapshot, Option<Archive>), EngineError> {
         let readings = Mutex::new(HashMap::<Key, Reading>::default());
         let keep = |reading: Reading| {
             drop(readings.lock().expect("no one panics with the lock").insert(reading.update.source.key(), reading))
@@ -113,7 +117,7 @@ impl Engine {
         };
         let (threads, synced) =
             self.with_policy(&machines, &projects, sync).map_err(|error| self.history_error(error))?;
-        Ok(Archive { history, threads, machines, synced, path: self.history_path() })
+        self.archive_of(history, threads, machines, synced)
     }
 }
 

@@ -16,6 +16,7 @@ use pawtrail_history::{History, HistoryError, Synced, Thread, Threads};
 use pawtrail_ledger::Machines;
 use pawtrail_report::{Filter, project_name};
 
+use crate::recovery::{account, error_in};
 use crate::{Engine, EngineError};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -27,13 +28,14 @@ pub struct Archive {
     pub threads: Threads,
     pub synced: Synced,
     machines: Machines,
-    path: PathBuf,
+    folder: PathBuf,
+    recoveries: Vec<String>,
 }
 
 impl Archive {
     /// Names the archive in an error.
     pub fn checked<T>(&self, outcome: Result<T, HistoryError>) -> Result<T, EngineError> {
-        outcome.map_err(|error| EngineError::at(&self.path, error))
+        outcome.map_err(|error| error_in(&History::SCHEMA, &self.folder, &error, error.is_damage()))
     }
 
     /// Its machine's name.
@@ -60,7 +62,7 @@ impl Archive {
             !self.machines.iter().any(|machine| alone.takes_machine(Some(&machine.name)))
         };
         let unknown = filter.machines.iter().filter(is_unknown).map(|name| format!("there is no machine `{name}`"));
-        problems.sorted().map(ToString::to_string).chain(unknown).collect()
+        self.recoveries.iter().cloned().chain(problems.sorted().map(ToString::to_string)).chain(unknown).collect()
     }
 }
 
@@ -92,7 +94,7 @@ impl Engine {
     }
 
     pub(crate) fn history_error(&self, error: HistoryError) -> EngineError {
-        EngineError::at(&self.history_path(), error)
+        error_in(&History::SCHEMA, &self.data_dir, &error, error.is_damage())
     }
 
     pub(crate) fn open_history(&self) -> Result<History, EngineError> {
@@ -103,12 +105,18 @@ impl Engine {
     pub(crate) fn stored_archive(&self) -> Result<Archive, EngineError> {
         let history = self.open_history()?;
         let threads = history.threads().map_err(|error| self.history_error(error))?;
-        Ok(Archive {
-            history,
-            threads,
-            machines: self.machines(),
-            synced: Synced::default(),
-            path: self.history_path(),
-        })
+        self.archive_of(history, threads, self.machines(), Synced::default())
+    }
+
+    fn archive_of(
+        &self,
+        history: History,
+        threads: Threads,
+        machines: Machines,
+        synced: Synced,
+    ) -> Result<Archive, EngineError> {
+        let recoveries = history.recoveries().map_err(|error| self.history_error(error))?;
+        let recoveries = recoveries.iter().map(|it| account(&self.history_path(), it, "message")).collect();
+        Ok(Archive { history, threads, machines, synced, folder: self.data_dir.clone(), recoveries })
     }
 }

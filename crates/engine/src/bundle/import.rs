@@ -71,6 +71,10 @@ impl Engine {
     }
 
     pub fn import_bundle(&self, bundle: &Bundle, meter: &dyn Meter) -> Result<Merged, EngineError> {
+        self.recovering(|| self.merge(bundle, meter))
+    }
+
+    fn merge(&self, bundle: &Bundle, meter: &dyn Meter) -> Result<Merged, EngineError> {
         let before = counted(&self.refresh(meter));
         let mut merged = Merged::default();
         let keys = self.take_usage(bundle, &mut merged)?;

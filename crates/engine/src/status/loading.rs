@@ -71,7 +71,6 @@ impl Engine {
                 }
             }
         }
-        is_partial |= !contents.damaged.is_empty();
         let usage = Usage::new(settle(contents.records), Ownership::default(), &self.price_list());
         let mut excerpt = Excerpt::of(&usage, &contents.tombstones, &session.filter(), self.now, stamp);
         (excerpt.bookmark, excerpt.is_partial) = (bookmark, is_partial);

@@ -47,7 +47,7 @@ impl Engine {
         let folder = self.status_folder();
         let Some(_lock) = self.refresh_lock().map_err(|error| EngineError::at(&folder, error))? else { return Ok(()) };
         let snapshot = self.refresh(&());
-        if snapshot.ledger_warnings().next().is_none() {
+        if snapshot.is_saved {
             let done = Done { at: self.now, has_ledger: self.has_ledger(), gaps: snapshot.gaps().collect() };
             cache::store(&folder.join(DONE), &done).map_err(|error| EngineError::at(&folder, error))?;
         }

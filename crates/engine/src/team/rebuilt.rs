@@ -59,6 +59,7 @@ impl Rebuilt {
             roots: Vec::new(),
             files_read: 0,
             is_saved: true,
+            has_met_damage: false,
             sources: Vec::new(),
             uncounted: Vec::new(),
             warnings: warnings.iter().map(|text| Warning { agent: None, text: text.clone() }).collect(),

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use pawtrail_agents::{Agent, Extent, Files, Host, Platform, Progress, ReadError, Reader, Root, Sink, Source, Store};
-use pawtrail_ledger::{Ledger, LedgerError, Machines, Unsaved};
+use pawtrail_ledger::{Ledger, LedgerError, Machines, Schema, Unsaved};
 use pawtrail_model::{Call, Change, Counts, Key, Moment, Origin, settle};
 use pawtrail_scan::{Listings, Target, discover, removal};
 use rusqlite::Connection;
@@ -171,14 +171,32 @@ fn a_slower_scan_cannot_undo_a_faster_one() {
 }
 
 #[test]
-fn a_damaged_segment_is_reported_kept_and_read_again_from_its_source() {
+fn a_recovery_keeps_what_a_log_has_dropped_even_without_its_bookmark() {
     let archive = Archive::new();
-    archive.scan(&BETTER, "a=1");
-    archive.database().execute("UPDATE segment SET records = x'01ff'", []).unwrap();
-    assert_eq!(archive.ledger().load(&machines(), &|_, _| true, &[]).unwrap().damaged.len(), 1);
-    archive.scan(&BETTER, "a=1");
-    let kept = archive.database().prepare("SELECT 1 FROM segment WHERE records = x'01ff'").unwrap().exists([]);
-    assert_eq!((archive.counts(), kept), (vec![1], Ok(true)));
+    archive.scan(&BETTER, "gone=7 a=1");
+    archive.database().execute("UPDATE source SET bookmark = x'01ff'", []).unwrap();
+    assert!(archive.ledger().load(&machines(), &|_, _| true, &[]).is_err_and(|error| error.is_damage()));
+    Ledger::SCHEMA.recover(&archive.folder(), Moment::default()).unwrap();
+    archive.scan(&BETTER, "a=1 b=2");
+    assert_eq!(archive.counts(), [1, 2, 7]);
+}
+
+#[test]
+fn a_later_version_migrates_the_ledger_with_every_record_even_if_it_must_recover_it_first() {
+    const LATER: Schema =
+        Schema { migrations: &[Ledger::SCHEMA.migrations[0], "CREATE TABLE later (id ANY) STRICT"], ..Ledger::SCHEMA };
+    for is_damaged in [false, true] {
+        let archive = Archive::new();
+        archive.scan(&BETTER, "a=1 b=2");
+        if is_damaged {
+            let file = fs::File::options().write(true).open(Ledger::path(&archive.folder())).unwrap();
+            file.set_len(file.metadata().unwrap().len() - (16 << 10)).unwrap();
+            LATER.recover(&archive.folder(), Moment::default()).unwrap();
+        }
+        let migrated = LATER.open(&archive.folder(), Default::default()).unwrap();
+        migrated.execute_batch("DROP TABLE later; PRAGMA user_version = 1").unwrap();
+        assert_eq!((archive.counts(), LATER.set_aside_in(&archive.folder()).len()), (vec![1, 2], is_damaged.into()));
+    }
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl Reader for AmongCodex {
         let mut opening = Vec::new();
         File::open(source.path)?.take(OPENING).read_to_end(&mut opening)?;
         let opening = String::from_utf8_lossy(&opening);
-        if opening.lines().next().is_some_and(|meta| meta.contains(&format!("\"{ORIGINATOR}\""))) {
+        if opening.split(['\n', '\r']).next().is_some_and(|meta| meta.contains(&format!("\"{ORIGINATOR}\""))) {
             return ROLLOUTS.read(source, cursor, sink);
         }
         sink.content = Content::AnotherAgents;

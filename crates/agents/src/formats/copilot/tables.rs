@@ -6,6 +6,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use pawtrail_model::{Call, Doubt, Includes, Key, Moment, Name, Origin, RunningTotal, Scope};
 use rusqlite::{Connection, Row};
+use serde::{Deserialize, Serialize};
 
 use super::legs::{Legs, session_scope};
 use super::{FAMILY, ROW_FIELDS, Rank, StoredCounts, compaction_key, credits, tokens};
@@ -16,6 +17,15 @@ use crate::read::{Extent, Flaw, Progress, ReadError, Reader, Shape, Sink, Source
 const ROWS: &str = "assistant_usage_events";
 /// Row numbers start again when the database is deleted.
 const ROW_IDENTITY: &str = "session_id || created_at";
+
+#[derive(Default, Serialize, Deserialize)]
+struct Place {
+    last: LastRow,
+    /// Sessions that had rows and no log, as in the middle of a restore. Those rows silence nothing in a later log.
+    without_log: BTreeSet<Name>,
+    /// When one was last added.
+    since: Moment,
+}
 
 pub struct UsageRows;
 
@@ -30,14 +40,16 @@ impl Reader for UsageRows {
             if !columns.exist() {
                 return Ok(Progress::WHOLE);
             }
-            let fits = |last: &LastRow| last.is_still_in(connection, ROWS, ROW_IDENTITY);
+            let has_log = |session: &Name| !Legs::of(source.root, session).starts.is_empty();
+            let fits =
+                |it: &Place| it.last.is_still_in(connection, ROWS, ROW_IDENTITY) && !it.without_log.iter().any(has_log);
             let resumed = cursor.and_then(decode_cursor).filter(fits);
             let counts =
                 ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens"];
             let others = ["total_nano_aiu", "created_at", "session_id", "agent_id", "copilot_usage_model", "model"];
             let columns = columns.select(&[&counts[..], &others, &["initiator"]].concat());
             let mut statement = connection.prepare(&format!("SELECT {columns}, rowid FROM {ROWS} WHERE rowid > ?"))?;
-            let mut rows = statement.query([resumed.as_ref().map_or(0, |last| last.rowid)])?;
+            let mut rows = statement.query([resumed.as_ref().map_or(0, |place| place.last.rowid)])?;
             let mut pass =
                 Pass { connection, home: source.root, sessions: HashMap::default(), claims: BTreeSet::new() };
             while let Some(row) = rows.next()? {
@@ -47,7 +59,14 @@ impl Reader for UsageRows {
             }
             pass.claims.into_iter().for_each(|scope| sink.claim(scope, Rank::Row as u8));
             let extent = if resumed.is_some() { Extent::Continued } else { Extent::Whole };
-            Ok(Progress::new(extent, &LastRow::of(connection, ROWS, ROW_IDENTITY)?))
+            let mut place = Place { last: LastRow::of(connection, ROWS, ROW_IDENTITY)?, ..resumed.unwrap_or_default() };
+            for (session, _) in pass.sessions.into_iter().filter(|(_, (legs, _))| legs.starts.is_empty()) {
+                if place.without_log.insert(session) {
+                    place.since = jiff::Timestamp::now().into();
+                }
+            }
+            sink.holds_back(place.since);
+            Ok(Progress::new(extent, &place))
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use pawtrail_model::{
-    Call, Content, Counts, Extras, Grain, Key, Merge, Moment, Name, Origin, Reported, Scope, Tokens, Usd,
+    Call, Content, Counts, Extras, Grain, Key, Merge, Moment, Name, Origin, Reported, Role, Scope, Tokens, Usd,
 };
 use serde::{Deserialize, Serialize};
 
@@ -214,7 +214,8 @@ impl LineFormat for Updates {
     }
 
     fn pause(&self, stream: &mut Stream, sink: &mut Sink) {
-        stream.spoken.take_if(|(_, began, last)| last.tool.is_none() && sink.holds_back(*began));
+        let may_go_on = |last: &Draft| matches!(last.role, Role::Answer | Role::Thinking);
+        stream.spoken.take_if(|(.., last)| may_go_on(last) && sink.holds_back_while_written());
         stream.finish_message(sink);
     }
 }

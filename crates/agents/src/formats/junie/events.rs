@@ -67,7 +67,8 @@ impl Summary {
     fn of(source: &Source, id: &str) -> Option<Self> {
         let indexed = || {
             let index = json::read_document(&source.root.join("sessions/index.jsonl")).ok()?;
-            let mut all = index.lines().rev().filter(|line| line.contains(id)).flat_map(json::parse::<Self>);
+            let mut all =
+                json::whole_lines(&index).rev().filter(|line| line.contains(id)).flat_map(json::parse::<Self>);
             all.find(|summary| summary.session_id.as_deref() == Some(id))
         };
         indexed().or_else(|| json::parse(&json::read_document(&source.path.with_file_name("summary.json")).ok()?).ok())

@@ -62,7 +62,8 @@ pub fn indexed_directory(source: &Source, session: &str) -> Option<Name> {
         work_dir: Name,
     }
     let index = json::read_document(&source.root.join("session_index.jsonl")).ok()?;
-    let mut entries = index.lines().rev().filter(|line| line.contains(session)).flat_map(json::parse::<Entry>);
+    let mut entries =
+        json::whole_lines(&index).rev().filter(|line| line.contains(session)).flat_map(json::parse::<Entry>);
     entries.find(|entry| entry.session_id == session).map(|entry| entry.work_dir)
 }
 

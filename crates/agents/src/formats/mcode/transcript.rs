@@ -103,7 +103,7 @@ pub fn models(folder: &Path) -> Models {
     let mut models = Models::default();
     for file in inside(folder.join("snapshots")).chain([folder.join("messages.jsonl")]) {
         let text = json::read_document(&file).unwrap_or_default();
-        models.extend(text.lines().filter(|line| line.contains("\"assistant\"")).filter_map(named));
+        models.extend(json::whole_lines(&text).filter(|line| line.contains("\"assistant\"")).filter_map(named));
     }
     models
 }

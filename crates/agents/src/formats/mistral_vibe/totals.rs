@@ -27,10 +27,20 @@ impl Reader for Totals {
         let origin = meta.origin(source.path);
         meta.pass_on_title(sink);
         sink.saw(&META_FIELDS, at, None, &[origin.model.is_some(), origin.cwd.is_some()]);
-        // Remembered, since the sessions in between may be deleted.
-        let first: String = cursor.and_then(decode_cursor).unwrap_or_else(|| meta.first_of_series(source.path));
         let stats = &meta.stats;
         let tokens = tokens(stats.session_prompt_tokens, stats.session_cached_tokens, stats.session_completion_tokens);
+        // Remembered, since the sessions in between may be deleted.
+        let first: String = match cursor.and_then(decode_cursor) {
+            Some(first) => first,
+            None if meta.parent_session_id.is_none() || first_line(source.path).is_some() => {
+                meta.first_of_series(source.path)
+            }
+            None if tokens.is_zero() => return Ok(Progress::WHOLE),
+            None => {
+                let cause = "it has no first message, which tells whether its counts repeat its parent's";
+                return Err(ReadError::Format(cause.into()));
+            }
+        };
         // A resume counts from zero, and overwrites the total.
         let part = sink.part(Origin { doubt: Some(Doubt::MayBeShort), ..origin.borrowed() }, tokens, Extras::default());
         let (series, parts) = (Key::of(FAMILY, &first), vec![part]);
@@ -66,7 +76,8 @@ impl Meta {
 fn first_line(folder: &Path) -> Option<String> {
     const LONGEST: u64 = 16 << 20;
     let path = Some(folder.join("messages.jsonl")).filter(|path| path.is_file())?;
-    BufReader::new(File::open(path).ok()?.take(LONGEST)).lines().next()?.ok()
+    let start = BufReader::new(File::open(path).ok()?.take(LONGEST)).lines().next()?.ok()?;
+    json::whole_lines(&start).next().map(Into::into)
 }
 
 fn sibling(folder: &Path, id: &str) -> Option<(PathBuf, Meta)> {

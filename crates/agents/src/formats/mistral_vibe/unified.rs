@@ -93,6 +93,7 @@ impl Reader for Unified {
     fn read(&self, source: &Source, _: Option<&[u8]>, sink: &mut Sink) -> Result<Progress, ReadError> {
         let folder = source.path.parent().unwrap_or(source.root);
         if !folder.join("CURRENT").try_exists()? {
+            sink.has_held_back = true;
             return Ok(Progress::WHOLE);
         }
         let generation = Generation::of(folder)?;

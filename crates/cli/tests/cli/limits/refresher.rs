@@ -24,7 +24,7 @@ fn costs_are_unknown_with_no_ledger_and_lower_bounds_before_a_scan_has_ended() {
     let (lock, costs) = (refresher_lock(&home), || line(&home, COSTS, payload(&home)));
     assert_eq!(costs(), "– –");
     // As when a first scan has made the ledger, and is still to fill it.
-    home.write(format!("{DATA}/ledger.db"), "");
+    home.text(&format!("export --bundle empty.bundle --home .config --data-dir {DATA}"));
     assert_eq!(costs(), "≥$1.50 ≥$1.50");
     drop(lock);
     let _lock = scan_once(&home);

@@ -112,6 +112,18 @@ fn blocks_are_cut_from_a_chain_that_is_older_than_the_cache() {
 }
 
 #[test]
+fn today_starts_afresh_at_midnight_though_nothing_is_written() {
+    let Session { home, _lock } = Session::new(&[]);
+    let midnight = jiff::Timestamp::now().as_second() + 2;
+    let behind = jiff::Timestamp::from_second(midnight).unwrap().strftime("WEST%T").to_string();
+    let home = home.with_variable("TZ", behind).with_log(LOG, &[answer("a", 5, 1)]);
+    let costs = || super::line(&home, "--template '{session} {today}'", payload(&home));
+    costs();
+    crate::clock::wait_until(|| jiff::Timestamp::now().as_second() >= midnight);
+    assert_eq!(costs().replace('≥', ""), "$1.50 $0.00");
+}
+
+#[test]
 fn zones_prices_and_agents_are_as_they_are_now() {
     let session = Session::new(&[answer("p", 20 * 60, 3), answer("q", 5 * 60, 2)]);
     session.append(&[answer("a", 5, 1)], LEDGER);

@@ -261,7 +261,8 @@ fn an_agent_that_is_off_stays_home_and_a_failed_export_leaves_the_last_backup() 
     server.append(CONFIG, "agents.claude.enabled = false");
     assert_eq!(laptop.pull(&server, "")["machines"], json!([]));
 
-    server.write(format!("{DATA}/ledger.db"), "not a database, and long enough to tell");
+    let ledger = rusqlite::Connection::open(server.path(DATA).join("ledger.db")).unwrap();
+    ledger.pragma_update(None, "user_version", 1000).unwrap();
     let run = server.run("export --bundle out.bundle");
     assert!(run.status == 1 && run.stderr.contains("no bundle was made"), "{}", run.stderr);
     assert_eq!(fs::read(server.path("out.bundle")).unwrap(), backup);

@@ -138,6 +138,8 @@ impl LineFormat for CliWire {
     }
 
     fn pause(&self, wire: &mut Wire, sink: &mut Sink) {
-        wire.close_call(sink);
+        if !(wire.open_call.is_some() && sink.holds_back_while_written()) {
+            wire.close_call(sink);
+        }
     }
 }

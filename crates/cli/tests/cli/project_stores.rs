@@ -19,7 +19,7 @@ fn home() -> Home {
 #[test]
 fn the_first_search_finds_a_history_inside_a_project() {
     let home = home();
-    let chat = "# aider chat started at 2026-03-01 11:00:00\n#### Mix the celadon.  \n";
+    let chat = "# aider chat started at 2026-03-01 11:00:00\n#### Mix the celadon.  \n\nIt is mixed.\n";
     home.write(format!("{PROJECT}/.aider.chat.history.md"), chat);
     assert_eq!(home.json("search celadon")["hits"][0]["agent"], "aider");
 }

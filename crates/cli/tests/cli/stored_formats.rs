@@ -43,7 +43,7 @@ fn parsed(output: &str) -> Value {
     serde_json::Deserializer::from_str(output).into_iter::<Value>().map(Result::unwrap).collect()
 }
 
-/// A later version may add fields.
+/// A later version may add fields, and rank hits in another order.
 #[track_caller]
 fn assert_holds(now: &Value, then: &Value, place: &str) {
     match (now, then) {
@@ -53,8 +53,10 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
         }
         (Value::Array(now), Value::Array(then)) => {
             assert_eq!(now.len(), then.len(), "{place}");
+            let rank = |item: &&Value| item.get("snippet").map(Value::to_string);
             now.iter()
-                .zip(then)
+                .sorted_by_key(rank)
+                .zip(then.iter().sorted_by_key(rank))
                 .zip(0..)
                 .for_each(|((now, then), at)| assert_holds(now, then, &format!("{place}[{at}]")));
         }

@@ -106,6 +106,8 @@ impl Reader for BaseState {
                 let cost = costs.get(place).filter(|_| costs.len() == token_usages.len());
                 let outcome = json::parse(usage.get())
                     .and_then(|usage| count(&usage, place, cost, |id| times.of_call(id), &origin, sink));
+                // The events that date it may be still to come, as in the middle of a restore.
+                sink.has_held_back |= matches!(outcome, Err(Flaw::Missing("timestamp")));
                 sink.unless_flawed(format_args!("call {}", place + 1), outcome);
             }
         }

@@ -60,6 +60,15 @@ fn a_forked_prompt_is_one_hit_in_the_session_that_it_began_in() {
 }
 
 #[test]
+fn a_forks_prompt_that_was_read_before_its_answer_still_goes_to_the_parent() {
+    let copies = forked(&[claude::user("p", 0, "otter"), answer("a", 1, "Done.")]);
+    let home = Home::new().with_log(FORK, &copies[..1]);
+    assert_eq!(home.hits("otter", "session"), ["a-fork"]);
+    home.log(FORK, &copies[1..]);
+    assert_eq!(home.hits("otter", "session"), ["one"]);
+}
+
+#[test]
 fn filters_narrow_hits_by_role_tool_session_project_and_day() {
     let home = with_prompts(&["otter"]);
     home.log(claude::LOG, &tool("t", 1, "Bash", json!({ "command": "ls" }), Ok("otter.txt")));

@@ -4,6 +4,7 @@ mod appends;
 #[cfg(unix)]
 mod kills;
 mod order;
+mod pinned;
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};

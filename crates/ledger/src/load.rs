@@ -74,8 +74,7 @@ impl Ledger {
         let calls = (number("PRAGMA page_count")? * number("PRAGMA page_size")? / BYTES_PER_CALL) as usize;
         let sources = number("SELECT count(*) FROM source")? as usize;
         let (records, sources) = (Records::with_capacity(sources, calls), HashMap::with_capacity(sources));
-        let mut contents =
-            Contents { records, sources, tombstones: crate::forget::stored(&snapshot)?, ..Contents::default() };
+        let mut contents = Contents { records, sources, tombstones: crate::forget::stored(&snapshot)? };
         contents.records.set_machines(machines.to_vec());
         let superseded: HashSet<_> =
             unsaved.iter().filter(|update| update.supersedes()).map(|update| update.row_id).collect();

@@ -12,7 +12,7 @@ const FORMAT: u8 = 1;
 
 pub fn pack(value: &impl Serialize) -> Vec<u8> {
     let grown = postcard::to_extend(value, vec![FORMAT]).expect("stored types have a known length");
-    // A first scan holds every source's bytes at once, and growing has left up to as many again to spare.
+    // A scan holds many at once, and growing has left up to as many bytes again to spare.
     [&grown[..], &xxh3_64(&grown).to_le_bytes()].concat()
 }
 

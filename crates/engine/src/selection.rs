@@ -47,7 +47,7 @@ impl Engine {
     pub fn refuse_agents_that_are_off(&self, filter: &Filter) -> Result<(), EngineError> {
         match filter.agents.iter().find(|agent| !self.is_switched_on(agent.as_str()) && !self.is_team()) {
             Some(agent) => Err(EngineError::WrongCall(format!(
-                "{agent} is switched off in pawtrail's config, so its usage is unknown"
+                "the agent {agent} is switched off in pawtrail's config, so its usage is unknown"
             ))),
             None => Ok(()),
         }

@@ -68,7 +68,7 @@ pub(crate) fn error_in(schema: &Schema, folder: &Path, cause: impl Display, is_d
 
 /// `thing` is what the database holds many of.
 pub(crate) fn account(path: &Path, Recovery { set_aside, salvage, .. }: &Recovery, thing: &str) -> String {
-    let Salvage { kept, lost, lost_from, may_lack_more, may_recall_forgotten } = salvage;
+    let Salvage { kept, lost, lost_from, may_lack_more, may_recall_forgotten, may_lack_projects } = salvage;
     let logs = lost_from.split_first().map(|(first, others)| match others.len() {
         0 => format!("what was read from {first}"),
         others => format!("what was read from {first} and {}", counted(others as u64, "other log")),
@@ -83,9 +83,13 @@ pub(crate) fn account(path: &Path, Recovery { set_aside, salvage, .. }: &Recover
         ),
     };
     let forgotten = if *may_recall_forgotten { " If you had anything forgotten, it may be back." } else { "" };
+    let projects = match may_lack_projects {
+        true => " Calls from deleted logs may now go by their working directory instead of their repository.",
+        false => "",
+    };
     format!(
-        "{} was damaged, and is set aside as {set_aside}. Kept: {}. Lost: {losses}.{forgotten} Moving or deleting the \
-         damaged file ends this warning",
+        "{} was damaged, and is set aside as {set_aside}. Kept: {}. Lost: {losses}.{forgotten}{projects} Moving or \
+         deleting the damaged file ends this warning",
         path.display(),
         counted(*kept, thing)
     )

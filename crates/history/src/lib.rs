@@ -54,6 +54,9 @@ pub enum HistoryError {
     Damaged,
     #[error(transparent)]
     Open(#[from] LedgerError),
+    /// It could not say what must not be copied.
+    #[error(transparent)]
+    Ledger(LedgerError),
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error(transparent)]
@@ -70,7 +73,7 @@ impl HistoryError {
             Self::Damaged => true,
             Self::Open(error) => error.is_damage(),
             Self::Database(error) => is_damage(error),
-            Self::Io(_) | Self::Index(_) => false,
+            Self::Ledger(_) | Self::Io(_) | Self::Index(_) => false,
         }
     }
 }

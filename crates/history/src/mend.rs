@@ -43,6 +43,7 @@ pub(crate) fn mend(connection: &Connection, torn: &Torn) -> Result<Salvage, Ledg
         lost_from: Vec::new(),
         may_lack_more: torn.has("message"),
         may_recall_forgotten: torn.has("forgotten"),
+        may_lack_projects: false,
     })
 }
 

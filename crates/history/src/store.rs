@@ -59,7 +59,8 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(connection: &'a mut Connection, policy: &'a Policy) -> Result<Self> {
-        let forgotten = forget::keys(connection)?.into_iter().chain((policy.forgotten_elsewhere)()).collect();
+        let elsewhere = (policy.forgotten_elsewhere)().map_err(crate::HistoryError::Ledger)?;
+        let forgotten = forget::keys(connection)?.into_iter().chain(elsewhere).collect();
         let last_block = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'block'";
         let last_block = connection.query_one(last_block, [], |row| row.get(0))?;
         let known = threads::stored(connection)?;

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use pawtrail_ledger::{MachineKey, Machines};
+use pawtrail_ledger::{LedgerError, MachineKey, Machines};
 use pawtrail_model::{AgentId, Bookmark, Change, Update};
 use pawtrail_scan::{Found, Meter, Problem, in_parallel};
 use rusqlite::{Connection, params};
@@ -22,7 +22,7 @@ pub struct Policy<'a> {
     pub machines: &'a Machines,
     pub project_of: &'a (dyn Fn(MachineKey, &str) -> String + Sync),
     /// The keys of messages that other machines have forgotten.
-    pub forgotten_elsewhere: &'a (dyn Fn() -> Vec<i64> + Sync),
+    pub forgotten_elsewhere: &'a (dyn Fn() -> std::result::Result<Vec<i64>, LedgerError> + Sync),
     pub keeps: &'a (dyn Fn(&Thread) -> bool + Sync),
     /// Says what `keeps` leaves out. When it changes, every source is read again.
     pub excluded: String,

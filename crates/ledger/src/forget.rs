@@ -8,7 +8,13 @@ pub(crate) fn stored(connection: &Connection) -> Result<Tombstones, LedgerError>
     if packed.is_empty() { Ok(Tombstones::default()) } else { packing::unpack(&packed).ok_or(LedgerError::Damaged) }
 }
 
-/// Removes from the file what the tombstones cover. It is gone from free pages only after a `VACUUM`.
+pub(crate) fn what_is_left(tombstones: &Tombstones, packed: &[u8]) -> Result<Vec<u8>, LedgerError> {
+    let mut batch = packing::batch(packed)?;
+    tombstones.apply(&mut batch);
+    Ok(packing::pack(&batch))
+}
+
+/// Removes from the file what the tombstones cover.
 pub(crate) fn store_and_apply(connection: &Connection, tombstones: &Tombstones) -> Result<(), LedgerError> {
     connection.execute("INSERT OR REPLACE INTO tombstones VALUES (1, ?)", [packing::pack(tombstones)])?;
     let ids: Vec<i64> =
@@ -16,14 +22,12 @@ pub(crate) fn store_and_apply(connection: &Connection, tombstones: &Tombstones) 
     for id in ids {
         let packed: Vec<u8> =
             connection.prepare_cached("SELECT records FROM segment WHERE id = ?")?.query_row([id], |row| row.get(0))?;
-        let Ok(mut batch) = packing::batch(&packed) else { continue };
-        tombstones.apply(&mut batch);
-        let left = packing::pack(&batch);
+        let Ok(left) = what_is_left(tombstones, &packed) else { continue };
         if left != packed {
             connection.prepare_cached("UPDATE segment SET records = ? WHERE id = ?")?.execute(params![left, id])?;
         }
     }
-    // A scan that began before this must not save what it read.
+    // Their records have changed, so a scan that began before this must not go on from them.
     connection.execute("UPDATE source SET revision = revision + 1", [])?;
     Ok(())
 }

@@ -9,7 +9,8 @@ use crate::{LedgerError, MachineKey, Salvage, Torn, forget, identity, packing};
 
 /// Removes what is damaged. It writes nothing to a sound ledger.
 pub(crate) fn mend(connection: &Connection, torn: &Torn) -> Result<Salvage, LedgerError> {
-    let mut salvage = Salvage { may_lack_more: torn.has("segment"), ..Salvage::default() };
+    let mut salvage =
+        Salvage { may_lack_more: torn.has("segment"), may_lack_projects: torn.has("project"), ..Salvage::default() };
     let mut lost_from = HashSet::default();
 
     let mut ledgers = HashMap::default();

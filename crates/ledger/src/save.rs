@@ -1,9 +1,9 @@
-use pawtrail_model::{Batch, Change, SourceName, Update};
+use pawtrail_model::{Batch, Change, SourceName, Tombstones, Update};
 use rusqlite::{Connection, params};
 
 use crate::identity::begin_life;
 use crate::load::row_id;
-use crate::{Ledger, LedgerError, Located, Machines, StoredSource, packing};
+use crate::{Ledger, LedgerError, Located, Machines, StoredSource, forget, packing};
 
 /// An update, packed and waiting to be saved.
 pub struct Unsaved {
@@ -65,6 +65,13 @@ impl Ledger {
         let transaction = self.connection.transaction()?;
         begin_life(&transaction)?;
         machines.save_homes(&transaction)?;
+        // Something may have been forgotten since the updates were read.
+        let tombstones = forget::stored(&transaction)?;
+        if tombstones != Tombstones::default() {
+            for records in updates.iter_mut().filter_map(|update| update.records.as_mut()) {
+                *records = forget::what_is_left(&tombstones, records)?;
+            }
+        }
         let mut overtaken = Vec::new();
         for update in &*updates {
             if save_bookmark(&transaction, update)? {

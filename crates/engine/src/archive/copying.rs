@@ -82,10 +82,7 @@ impl Engine {
                 let machine = machines.find(machine).unwrap_or_default();
                 projects.get(machine, cwd).map_or_else(|| repository_of(cwd, self.host_of(machine)), Into::into)
             },
-            forgotten_elsewhere: &|| {
-                let ledger = self.open_ledger().ok().and_then(|(ledger, ..)| ledger);
-                ledger.and_then(|ledger| ledger.forgotten_messages().ok()).unwrap_or_default()
-            },
+            forgotten_elsewhere: &|| self.open_ledger()?.0.map_or(Ok(Vec::new()), |ledger| ledger.forgotten_messages()),
             keeps: &|thread| !is_among(thread, &excluded),
             excluded: excluded.projects.join("\n"),
         })

@@ -94,7 +94,10 @@ impl Engine {
     }
 
     pub(crate) fn history_error(&self, error: HistoryError) -> EngineError {
-        error_in(&History::SCHEMA, &self.data_dir, &error, error.is_damage())
+        match error {
+            HistoryError::Ledger(error) => self.ledger_error(error),
+            error => error_in(&History::SCHEMA, &self.data_dir, &error, error.is_damage()),
+        }
     }
 
     pub(crate) fn open_history(&self) -> Result<History, EngineError> {

@@ -34,6 +34,8 @@ pub struct Salvage {
     pub may_lack_more: bool,
     /// The list of what the user had removed is not whole.
     pub may_recall_forgotten: bool,
+    /// Some working directories may have lost their repositories.
+    pub may_lack_projects: bool,
 }
 
 impl Salvage {

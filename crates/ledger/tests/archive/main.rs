@@ -171,6 +171,17 @@ fn a_slower_scan_cannot_undo_a_faster_one() {
 }
 
 #[test]
+fn a_scan_that_overlaps_forgetting_saves_none_of_it_from_a_new_source() {
+    let archive = Archive::new();
+    let mut slower = vec![archive.read(&BETTER, "a=1 b=2").unwrap()];
+    let settled = settle(archive.ledger().load(&machines(), &|_, _| true, &slower).unwrap().records);
+    let doomed: Vec<_> = settled.calls.iter().filter(|call| call.tokens().input == 1).collect();
+    archive.ledger().forget(|tombstones| tombstones.add(&settled, &doomed, Moment::ALWAYS, |_| false)).unwrap();
+    archive.ledger().save(&mut slower, &[], &machines()).unwrap();
+    assert_eq!(archive.counts(), [2]);
+}
+
+#[test]
 fn a_recovery_keeps_what_a_log_has_dropped_even_without_its_bookmark() {
     let archive = Archive::new();
     archive.scan(&BETTER, "gone=7 a=1");

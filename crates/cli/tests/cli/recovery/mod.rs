@@ -120,6 +120,22 @@ fn runs_that_meet_the_damage_at_once_set_it_aside_once_and_all_answer_in_full() 
 }
 
 #[test]
+fn a_lost_list_of_projects_or_of_what_was_forgotten_elsewhere_is_told() {
+    let home = home_after("daily");
+    for (table, command, told) in [
+        ("project", "daily", "working directory instead of their repository"),
+        ("forgotten_message", "search otter", "it may be back"),
+    ] {
+        let start = page_start(&home, "ledger.db", &format!("name = '{table}'"));
+        let damaged = DataCopy::new(&home, table, "ledger.db", |bytes| bytes[start..start + PAGE].fill(0));
+        assert_eq!(home.run(&format!("{command} {}", damaged.option)).status, 0);
+        damaged.assert_is_set_aside_once();
+        let warning = home.run(&format!("daily {}", damaged.option)).stderr;
+        assert!(warning.contains(told), "{warning}");
+    }
+}
+
+#[test]
 fn without_their_first_page_both_are_recovered_whole_and_what_was_forgotten_stays_so() {
     let home = home_after("sync");
     home.text("forget --usage --yes --session 13");

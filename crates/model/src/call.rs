@@ -87,6 +87,7 @@ impl Call {
         self.change_rare(|rare| rare.extras = extras);
     }
 
+    #[cold]
     fn change_rare(&mut self, change: impl FnOnce(&mut Rare)) {
         let mut rare = self.rare.as_deref().copied().unwrap_or_default();
         change(&mut rare);

@@ -1,5 +1,6 @@
 //! Billing windows as ccusage infers them from the times of calls. They are estimates, not the provider's own.
 
+use itertools::Itertools;
 use pawtrail_model::{Call, Moment, Usd};
 use serde::Serialize;
 
@@ -102,7 +103,9 @@ impl Usage {
 
     fn block(&self, calls: &[&Call], start: Moment, end: Moment, filter: &Filter, now: Moment) -> Block<'_> {
         let mut row = Row::default();
-        for run in calls.chunk_by(|left, right| left.origin == right.origin) {
+        // Sessions that ran side by side would else make a part of each call.
+        let by_origin = calls.iter().copied().sorted_by_key(|call| call.origin).collect_vec();
+        for run in by_origin.chunk_by(|left, right| left.origin == right.origin) {
             row.take(self.part(run[0].origin), self.sums(run.iter().copied()));
         }
         let refusals = self.settled.quotas.iter().filter(|(source, quota)| {

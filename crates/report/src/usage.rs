@@ -2,6 +2,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use pawtrail_model::{Call, Doubt, Key, MachineId, Origin, OriginId, Settled, Usd};
 use pawtrail_prices::{Cost, PriceList, Pricer, Tariff};
+use rayon::slice::ParallelSliceMut;
 
 use crate::{Filter, Sums};
 
@@ -167,7 +168,7 @@ impl Ownership {
 
 fn in_order<'a>(calls: impl Iterator<Item = &'a Call>) -> Vec<&'a Call> {
     let mut calls: Vec<_> = calls.map(|call| (call.at, call)).collect();
-    calls.sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.key.cmp(&right.1.key)));
+    calls.par_sort_unstable_by(|left, right| left.0.cmp(&right.0).then_with(|| left.1.key.cmp(&right.1.key)));
     calls.into_iter().map(|(_, call)| call).collect()
 }
 

@@ -50,16 +50,18 @@ pub fn each_line(input: impl Read, position: &mut Position, mut take: impl FnMut
     let carry = |carried: &mut Vec<u8>, more: &[u8]| {
         carried.extend_from_slice(&more[..more.len().min(LONGEST_LINE - carried.len())]);
     };
-    let mut follows_return = false;
+    // Looking for two bytes takes twice as long, so it stops at the first line that ends in a bare LF.
+    let (mut follows_return, mut has_bare_feeds) = (false, false);
     loop {
         let buffer = input.fill_buf()?;
         if buffer.is_empty() {
             break;
         }
         let mut start = 0;
-        for end in memchr::memchr2_iter(b'\n', b'\r', buffer) {
+        while let Some(end) = line_end(&buffer[start..], has_bare_feeds).map(|length| start + length) {
             let (piece, length) = (&buffer[start..end], carried_length + end - start);
             position.lines += u64::from(!(length == 0 && follows_return && buffer[end] == b'\n'));
+            has_bare_feeds |= length > 0 && buffer[end] == b'\n';
             follows_return = buffer[end] == b'\r';
             position.bytes += length as u64 + 1;
             if carried_length == 0 {
@@ -83,6 +85,10 @@ pub fn each_line(input: impl Read, position: &mut Position, mut take: impl FnMut
         give(last, carried_length, position.lines + 1);
     }
     Ok(())
+}
+
+fn line_end(bytes: &[u8], only_feeds: bool) -> Option<usize> {
+    if only_feeds { memchr::memchr(b'\n', bytes) } else { memchr::memchr2(b'\n', b'\r', bytes) }
 }
 
 fn trimmed(line: &[u8]) -> &[u8] {

@@ -106,7 +106,10 @@ impl<'a, 'scope> Delta<'a, 'scope> {
             }
         }
         let delta = Mutex::new(self);
-        meter.begin("Reading logs", jobs.iter().map(|(found, before)| found.unread(*before)).sum());
+        let bytes = jobs.iter().map(|(found, before)| found.unread(*before)).sum();
+        #[cfg(target_os = "linux")]
+        spare_huge_pages(bytes);
+        meter.begin("Reading logs", bytes);
         in_parallel(jobs, meter, |found, before| {
             let stored = contents.source(found.key);
             let reading = readings.lock().expect("no reader panics with the lock").remove(&found.key);
@@ -187,5 +190,13 @@ impl<'a, 'scope> Delta<'a, 'scope> {
         let present = states.iter().filter(|it| it.lacks_counts());
         let all = present.map(|it| (AgentId::new(it.agent.id), it.machine)).chain(kept).unique();
         all.map(|(agent, machine)| engine.uncounted(agent, machines[machine.index()].name.clone(), None)).collect()
+    }
+}
+
+/// They make a short run a fifth quicker. A long read gains nothing from them, and takes a tenth more memory.
+#[cfg(target_os = "linux")]
+fn spare_huge_pages(bytes_to_read: u64) {
+    if bytes_to_read > 1 << 30 {
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
     }
 }

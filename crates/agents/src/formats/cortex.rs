@@ -127,7 +127,9 @@ fn converse<'a>(texts: impl Iterator<Item = &'a str>, began: Option<Moment>, ori
         last = json::moment(&entry.assistant_sent_time).or(json::moment(&entry.user_sent_time)).or(last);
         let Some(at) = sink.unless_flawed("a message", last.ok_or(Flaw::Missing("user_sent_time"))) else { continue };
         let is_answer = filled(&entry.source_role).or(filled(&entry.role)) == Some("assistant");
-        if is_answer && place + 1 == entries.len() && sink.holds_back_while_written() {
+        // A restored file is new, and its old answers do not grow.
+        let may_grow = || jiff::Timestamp::now().as_millisecond() < at.plus(Moment::DAY).millis();
+        if is_answer && place + 1 == entries.len() && may_grow() && sink.holds_back_while_written() {
             break;
         }
         let blocks = match &entry.content {

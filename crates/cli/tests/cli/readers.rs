@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::every_agent::fixture;
 use crate::home::Home;
+use crate::stores::Edit;
 
 /// The text of each message with this role.
 fn said(home: &Home, options: &str, role: &str) -> Vec<String> {
@@ -93,6 +94,8 @@ fn a_cortex_answer_is_archived_only_once_it_has_stopped_growing() {
     assert_eq!(home.json("sync")["filesRead"], 1, "what is held back is read again");
     home.log(log, &[message("b", "assistant", "Steep Hill."), message("c", "user", "Thanks.")]);
     assert_eq!(said(&home, "", "answer"), ["Steep Hill."]);
+    home.log(log, &[message("d", "assistant", "Restored.").with("assistant_sent_time", "2026-11-03T10:00:00Z")]);
+    assert_eq!(said(&home, "", "answer"), ["Restored.", "Steep Hill."]);
 }
 
 #[test]

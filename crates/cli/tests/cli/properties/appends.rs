@@ -51,6 +51,13 @@ fn any_split_of_any_agents_logs_into_appends_equals_one_read() {
         let mut files = home.files("");
         let written_last = |path: &Path| WRITTEN_LAST.into_iter().find(|(end, _)| ends_in(path, &[end]));
         files.retain(|path, _| is_log(path) || written_last(path).is_some());
+        // Cortex's answers grow only on the day that they begin.
+        for (path, bytes) in files.iter_mut().filter(|(path, _)| ends_in(path, &[".history.jsonl"])) {
+            let today = jiff::Timestamp::now().strftime("%FT").to_string();
+            *bytes = str::from_utf8(bytes).unwrap().replace("2026-11-03T", &today).into();
+            home.write(path, &*bytes);
+            backdate(&home.path(path));
+        }
         let whole = exported(home, &format!("{options} --data-dir whole"));
         for path in files.keys().map(|path| home.path(path)) {
             match written_last(&path).and_then(|(_, table)| table) {
